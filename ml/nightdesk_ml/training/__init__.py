@@ -1,0 +1,1 @@
+"""Training and measuring. Nothing on the nightly path imports this package."""

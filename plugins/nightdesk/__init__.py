@@ -1,0 +1,1 @@
+"""The pipeline: settings, buckets, catalog, index, the steps of a night, and search."""
