@@ -1,0 +1,143 @@
+"""Every setting, read from `NIGHTDESK_*` variables and the files in the home folder."""
+
+import os
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from nightdesk_ml.errors import NightdeskError
+from nightdesk_ml.records import Limits
+
+SETTINGS_FILE = "settings.env"
+"""The operator's choices."""
+GENERATED_FILE = "generated.env"
+"""What the first start made. The operator's choices outrank it."""
+
+_UNSET = SecretStr("")
+_BUCKET = r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$"
+
+
+class Settings(BaseSettings):
+    """docs/settings.md describes each field."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="NIGHTDESK_", env_ignore_empty=True, frozen=True, extra="forbid"
+    )
+
+    home: Path
+
+    profile: Literal["accurate", "fast"] = "accurate"
+    model: Path | None = None
+    aligner: Path | None = None
+    tower: str | None = None
+
+    schedule: str = "0 2 * * *"
+    timezone: str | None = None
+    batch_scans: int = Field(1000, gt=0)
+    retry_seconds: int = Field(30, gt=0)
+    notify_url: SecretStr | None = None
+
+    max_file_mb: int = Field(Limits.file_bytes // 1024**2, gt=0)
+    max_pages: int = Field(Limits.pages, gt=0)
+    max_megapixels: int = Field(Limits.page_pixels // 10**6, gt=0)
+    max_page_seconds: float = Field(Limits.page_seconds, gt=0)
+
+    app_port: int = Field(8501, gt=0, lt=65536)
+    airflow_port: int = Field(8080, gt=0, lt=65536)
+    minio_port: int = Field(9000, gt=0, lt=65536)
+    index_port: int = Field(6333, gt=0, lt=65536)
+
+    s3_url: str | None = Field(None, pattern=r"^https?://[^/]+/?$")
+    s3_access_key: str = "nightdesk"
+    s3_secret_key: SecretStr = _UNSET
+    s3_region: str | None = None
+    inbox_bucket: str = Field("inbox", pattern=_BUCKET)
+    work_bucket: str = Field("nightdesk-work", pattern=_BUCKET)
+    qdrant_url: str | None = Field(None, pattern=r"^https?://")
+    qdrant_api_key: SecretStr = _UNSET
+    collection_prefix: str = Field("nightdesk", pattern=r"^[A-Za-z0-9_-]+$")
+
+    admin_password: SecretStr = _UNSET
+    signing_key: SecretStr = _UNSET
+
+    @classmethod
+    def load(cls) -> Self:
+        """Variables outrank `settings.env`, which outranks `generated.env`."""
+        home = Path(os.environ.get("NIGHTDESK_HOME") or "~/.nightdesk").expanduser().resolve()
+        try:
+            return cls(home=home, _env_file=(home / GENERATED_FILE, home / SETTINGS_FILE))  # type: ignore[call-arg]
+        except ValidationError as error:
+            faults = "; ".join(_explain(each["loc"], each["msg"]) for each in error.errors())
+            raise NightdeskError(
+                f"Bad setting: {faults}. Correct it in the environment or {home / SETTINGS_FILE}."
+            ) from None
+
+    @field_validator("schedule")
+    @classmethod
+    def _is_cron(cls, schedule: str) -> str:
+        from croniter import croniter
+
+        if not croniter.is_valid(schedule):
+            raise ValueError("must be a cron line, such as '0 2 * * *' for 02:00")
+        return schedule
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_zone(cls, timezone: str | None) -> str | None:
+        from zoneinfo import available_timezones
+
+        if timezone and timezone not in available_timezones():
+            raise ValueError("must be a zone's name, such as Europe/Berlin")
+        return timezone
+
+    @model_validator(mode="after")
+    def _buckets_differ(self) -> Self:
+        if self.inbox_bucket == self.work_bucket:
+            raise ValueError(
+                "NIGHTDESK_INBOX_BUCKET and NIGHTDESK_WORK_BUCKET must differ, "
+                "or thumbnails would be ingested as scans"
+            )
+        return self
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            self.max_file_mb * 1024**2,
+            self.max_pages,
+            self.max_megapixels * 10**6,
+            self.max_page_seconds,
+        )
+
+    @property
+    def zone(self) -> str:
+        """The office's time zone: the setting, else the machine's."""
+        import tzlocal
+
+        return self.timezone or tzlocal.get_localzone_name() or "UTC"
+
+    @property
+    def s3_endpoint(self) -> str:
+        return self.s3_url or f"http://127.0.0.1:{self.minio_port}"
+
+    @property
+    def qdrant_endpoint(self) -> str:
+        return self.qdrant_url or f"http://127.0.0.1:{self.index_port}"
+
+    @property
+    def app_url(self) -> str:
+        return f"http://127.0.0.1:{self.app_port}"
+
+    @property
+    def airflow_url(self) -> str:
+        return f"http://127.0.0.1:{self.airflow_port}"
+
+
+def _explain(where: tuple[int | str, ...], message: str) -> str:
+    message = message.removeprefix("Value error, ").replace(
+        "Extra inputs are not permitted", "no such setting"
+    )
+    if not where:
+        return message
+    return f"NIGHTDESK_{str(where[0]).upper().removeprefix('NIGHTDESK_')}: {message}"
