@@ -1,0 +1,54 @@
+"""Measures the slant of a page's lines.
+
+Lines of text and rules put a ray in the Fourier spectrum at right angles to themselves. Summing
+the rays in pairs a quarter turn apart gives the same answer whichever way up the page lies.
+"""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from nightdesk_ml.align.ink import SIDE
+
+STEP = 0.1
+ANGLES = np.arange(-160, 161) * STEP
+STRAIGHT = 0.2
+"""Degrees of skew that are not worth resampling a page for."""
+LEAST_PROMINENCE = 1.35
+"""How far the best ray must outshine the median one. Pictures and specks stay below."""
+LEAST_INK = 400
+"""Pixels of the ink map: a few words."""
+
+
+def find_skew(ink: np.ndarray) -> float:
+    """The clockwise turn, in degrees, that levels the page; 0 if it is level or can't be told."""
+    if cv2.countNonZero(ink) < LEAST_INK:
+        return 0.0
+    strength = _ray_strengths(ink)
+    best = int(strength.argmax())
+    if best in (0, len(ANGLES) - 1) or strength[best] < LEAST_PROMINENCE * np.median(strength):
+        return 0.0
+    before, peak, after = strength[best - 1 : best + 2]
+    slant = ANGLES[best] + STEP * (after - before) / (2 * (2 * peak - before - after) + 1e-9)
+    return round(-float(slant), 2) if abs(slant) >= STRAIGHT else 0.0
+
+
+def _ray_strengths(ink: np.ndarray) -> np.ndarray:
+    canvas = np.zeros((SIDE, SIDE), np.float32)
+    # Capped, so that one black rule or sheet edge doesn't outvote the grey of small text.
+    canvas[: ink.shape[0], : ink.shape[1]] = np.minimum(ink, 96)
+    spectrum = cv2.dft(canvas, flags=cv2.DFT_COMPLEX_OUTPUT)
+    magnitude = np.abs(spectrum.view(np.complex64)[..., 0])
+    rays = cv2.remap(magnitude, *_rays(), cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    return rays.sum(1)
+
+
+@cache
+def _rays() -> tuple[np.ndarray, np.ndarray]:
+    """Where to sample the spectrum: x and y, each angles x (radii of both rays)."""
+    radius = np.arange(20, SIDE * 0.45, 1.5)
+    cos, sin = np.cos(np.radians(ANGLES))[:, None], np.sin(np.radians(ANGLES))[:, None]
+    x = np.hstack([-sin * radius, cos * radius]) % SIDE
+    y = np.hstack([cos * radius, sin * radius]) % SIDE
+    return x.astype(np.float32), y.astype(np.float32)
