@@ -35,7 +35,7 @@ class Sheet:
 
     def finish(self, number: int, max_side: int | None) -> RawPage:
         factor = reduction(self.size, max_side)
-        pixels = resize(self.pixels, *(max(1, side // factor) for side in self.size), slack=1)
+        pixels = _resize(self.pixels, *(max(1, side // factor) for side in self.size))
         swap, flip = _TURNS.get(self.orientation, (False, None))
         if swap:
             pixels = np.asarray(cv2.transpose(pixels))
@@ -65,15 +65,8 @@ def square_size(size: Size, dpi: tuple[float, float] | None) -> Size:
     return round(width * finer / across), round(height * finer / down)
 
 
-def fit(pixels: Pixels, max_side: int) -> Pixels:
-    """The picture with a long side of `max_side`, unless it is smaller already."""
-    height, width = pixels.shape[:2]
-    scale = min(1.0, max_side / max(height, width))
-    return resize(pixels, max(1, round(width * scale)), max(1, round(height * scale)))
-
-
-def resize(pixels: Pixels, width: int, height: int, slack: int = 0) -> Pixels:
-    """Resize with no aliasing, or only by halving if that comes within `slack` pixels.
+def _resize(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Resize with no aliasing, or only by halving if that comes within a pixel.
 
     OpenCV halves several times faster than it averages by any other factor.
     """
@@ -81,7 +74,7 @@ def resize(pixels: Pixels, width: int, height: int, slack: int = 0) -> Pixels:
         rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
         even = pixels[: 2 * rows, : 2 * columns]
         pixels = np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
-    if abs(pixels.shape[1] - width) <= slack and abs(pixels.shape[0] - height) <= slack:
+    if abs(pixels.shape[1] - width) <= 1 and abs(pixels.shape[0] - height) <= 1:
         return pixels
     steep = pixels.shape[1] >= 2 * width or pixels.shape[0] >= 2 * height
     method = cv2.INTER_AREA if steep else cv2.INTER_LINEAR
