@@ -1,0 +1,123 @@
+"""SigLIP 2's transformer, written out here because importing `transformers` takes seconds.
+
+Attributes are named as in the published checkpoint, so its tensors load as they are.
+"""
+
+from typing import TypeVar
+
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor, nn
+from torch.nn import functional
+
+from nightdesk_ml.classify import hub
+from nightdesk_ml.errors import ModelError
+
+SIDE, PATCH, WIDTH, HEADS, DEPTH = 224, 16, 768, 12, 12
+GRID = SIDE // PATCH
+Part = TypeVar("Part", bound=nn.Module)
+
+
+def load_part(part: Part, prefix: str, tower: str | None, dtype: torch.dtype) -> Part:
+    """Fill a module made on the `meta` device with the checkpoint's tensors under `prefix`."""
+    path = hub.tower_file(hub.WEIGHTS, tower)
+    try:
+        with safe_open(path, "pt") as stored:
+            state = {name: stored.get_tensor(prefix + name).to(dtype) for name in part.state_dict()}
+        part.load_state_dict(state, assign=True)
+    except (SafetensorError, RuntimeError) as error:
+        raise ModelError(
+            f"{path} is damaged or is not {hub.REPOSITORY}. Delete it and fetch it again."
+        ) from error
+    return part.requires_grad_(False).eval()
+
+
+def norm() -> nn.LayerNorm:
+    return nn.LayerNorm(WIDTH, eps=1e-6)
+
+
+def table(rows: int) -> nn.ParameterDict:
+    return nn.ParameterDict({"weight": nn.Parameter(torch.empty(rows, WIDTH))})
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Attention over (n, tokens, 768). On a CPU, at this length, plain products are quickest."""
+    query, key, value = (x.unflatten(-1, (HEADS, -1)).transpose(1, 2) for x in (query, key, value))
+    weights = (query * query.shape[-1] ** -0.5 @ key.transpose(2, 3)).softmax(-1)
+    return (weights @ value).transpose(1, 2).flatten(2)
+
+
+class Perceptron(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.fc1, self.fc2 = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The output, and the hidden units that made it."""
+        if tokens.is_cpu and tokens.dtype == torch.bfloat16:
+            # Apart, the activation costs as much as the product; oneDNN fuses it for nothing.
+            fused = torch.ops.mkldnn._linear_pointwise
+            hidden = fused(tokens, self.fc1.weight, self.fc1.bias, "gelu", [], "tanh")
+        else:
+            hidden = functional.gelu(self.fc1(tokens), approximate="tanh")
+        return self.fc2(hidden), hidden
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layer_norm1, self.layer_norm2, self.mlp = norm(), norm(), Perceptron()
+        self.self_attn = nn.ModuleDict(
+            {f"{name}_proj": nn.Linear(WIDTH, WIDTH) for name in ("q", "k", "v", "out")}
+        )
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The next tokens, (n, tokens, 768), and the hidden units, (n, tokens, 3072)."""
+        normed = self.layer_norm1(tokens)
+        mixed = attend(*(self.self_attn[f"{name}_proj"](normed) for name in "qkv"))
+        tokens = tokens + self.self_attn["out_proj"](mixed)
+        change, hidden = self.mlp(self.layer_norm2(tokens))
+        return tokens + change, hidden
+
+
+class Blocks(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(Block() for _ in range(DEPTH))
+
+
+class Pooling(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.probe = nn.Parameter(torch.empty(1, 1, WIDTH))
+        self.attention = nn.MultiheadAttention(WIDTH, HEADS, batch_first=True)
+        self.layernorm, self.mlp = norm(), Perceptron()
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        probe = self.probe.expand(len(tokens), 1, WIDTH)
+        pooled = self.attention(probe, tokens, tokens)[0][:, 0].contiguous()
+        return pooled + self.mlp(self.layernorm(pooled))[0]
+
+
+class ImageTower(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.embeddings = nn.Module()
+        self.embeddings.patch_embedding = nn.Conv2d(3, WIDTH, PATCH, PATCH)
+        self.embeddings.position_embedding = table(GRID * GRID)
+        self.encoder, self.post_layernorm, self.head = Blocks(), norm(), Pooling()
+
+    @classmethod
+    def load(cls, tower: str | None, dtype: torch.dtype) -> "ImageTower":
+        with torch.device("meta"):
+            empty = cls()
+        return load_part(empty, "vision_model.", tower, dtype)
+
+    def forward(self, images: Tensor) -> Tensor:
+        """From uint8 RGB, (n, 224, 224, 3), to the tower's own vectors, (n, 768)."""
+        pixels = (images.permute(0, 3, 1, 2) / 127.5 - 1).to(self.head.probe.dtype)
+        tokens = self.embeddings.patch_embedding(pixels).flatten(2).transpose(1, 2)
+        tokens = (tokens + self.embeddings.position_embedding["weight"]).contiguous()
+        for block in self.encoder.layers:
+            tokens, _ = block(tokens)
+        return self.head(self.post_layernorm(tokens))
