@@ -16,6 +16,14 @@ def unit(x: np.ndarray) -> np.ndarray:
     return x / np.maximum(np.linalg.norm(x, axis=-1, keepdims=True), 1e-9)
 
 
+def prepare(pixels: Pixels, card: ModelCard) -> np.ndarray:
+    side = 224 if card.has_tower else 320
+    small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+    if card.has_tower:
+        return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
+    return small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+
+
 class Encoder:
     batch_size = 8
 
@@ -41,11 +49,7 @@ class Encoder:
             self.forward = runtime.onnx_forward(build, example, runtime.digest(path), threads)
 
     def prepare(self, pixels: Pixels) -> np.ndarray:
-        side = 224 if self.card.has_tower else 320
-        small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
-        if self.card.has_tower:
-            return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
-        return small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+        return prepare(pixels, self.card)
 
     def describe(self, prepared: Sequence[np.ndarray]) -> list[Description]:
         if not len(prepared):
