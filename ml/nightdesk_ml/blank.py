@@ -6,8 +6,8 @@ import numpy as np
 from nightdesk_ml.align.scaling import halve, to_grey
 from nightdesk_ml.records import Pixels
 
-_MARGIN = 0.02
-"""Of each side: left to the scanner's border."""
+_MARGIN = 0.035
+"""Of the long side: as far as a scanner's border or the sheet's shadow reaches in."""
 _FULL = 0.02
 """No dirt covers this share of a sheet."""
 _FAINTEST = 12
@@ -18,20 +18,21 @@ _SPECK = 0.006
 
 def is_blank(pixels: Pixels) -> bool:
     """Whether an aligned page holds no mark. In doubt, it is not blank."""
-    height, width = pixels.shape[:2]
-    if min(height, width) < 32:
+    if min(pixels.shape[:2]) < 32:
         return int(np.ptp(to_grey(pixels))) < _FAINTEST
-    top, left = round(_MARGIN * height), round(_MARGIN * width)
-    inside = pixels[top : height - top, left : width - left]
-    if _plainly_written(inside):
+    if _plainly_written(pixels):
         return False
-    grey = to_grey(inside)
-    while max(grey.shape) > 1400:
+    grey = to_grey(pixels)
+    while max(grey.shape) > 1400 and min(grey.shape) > 64:
         grey = halve(grey)
+    margin = min(round(_MARGIN * max(grey.shape)), min(grey.shape) // 8)
+    inside = np.s_[margin:-margin, margin:-margin]
     ink = _find_ink(grey)
-    if cv2.countNonZero(ink) > _FULL * ink.size or _shaded(grey):
+    if cv2.countNonZero(ink[inside]) > _FULL * ink.size or _shaded(grey[inside]):
         return False
-    return not any(_is_mark(box, ink.shape) for box in _blots(ink))
+    _, labels, blots, _ = cv2.connectedComponentsWithStats(ink)
+    reaches_in = np.bincount(labels[inside][ink[inside] > 0], minlength=len(blots)) > 0
+    return not any(_is_mark(blots[i], reaches_in[i], ink.shape) for i in range(1, len(blots)))
 
 
 def _plainly_written(pixels: np.ndarray) -> bool:
@@ -49,29 +50,24 @@ def _find_ink(grey: np.ndarray) -> np.ndarray:
     paper = cv2.resize(cv2.medianBlur(coarse, 9), grey.shape[::-1])
     contrast = cv2.absdiff(paper, smooth)
     grain = 1.5 * float(np.median(contrast[::7, ::7]))
-    return (contrast > max(_FAINTEST, min(5 * grain, 48))).view(np.uint8)
+    ink = (contrast > max(_FAINTEST, min(5 * grain, 48))).view(np.uint8)
+    return cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
 
 
 def _shaded(grey: np.ndarray) -> bool:
     """Broad areas of light and dark are a picture, however smooth it is."""
-    height, width = grey.shape
-    dark, light = np.percentile(grey[height // 8 : -height // 8 : 8, width // 8 :: 8], [5, 95])
+    dark, light = np.percentile(grey[::8, ::8], [5, 95])
     return bool(light - dark > 100)
 
 
-def _blots(ink: np.ndarray) -> np.ndarray:
-    """A row for each blot: left, top, width, height, area. The strokes of a word are one blot."""
-    joined = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-    return cv2.connectedComponentsWithStats(joined)[2][1:]
-
-
-def _is_mark(blot: np.ndarray, shape: tuple[int, ...]) -> bool:
+def _is_mark(blot: np.ndarray, reaches_in: bool, shape: tuple[int, ...]) -> bool:
+    """`blot` is left, top, width, height and area. `reaches_in` says that it leaves the margin."""
     left, top, width, height, area = (int(value) for value in blot)
     side = max(shape)
     short, long = sorted((width, height))
     gap = min(left, top, shape[1] - left - width, shape[0] - top - height)
     speck = long < _SPECK * side
-    shadow = gap == 0 and short < 0.03 * side and (long > 6 * short or area > 0.4 * width * height)
-    round_and_solid = short > 0.8 * long and 0.7 < area / (width * height) < 0.9
-    hole = round_and_solid and 0.012 * side < long < 0.04 * side and gap < 0.05 * side
-    return not (speck or shadow or hole)
+    border = not reaches_in and (gap <= 2 or long > 0.25 * side)
+    round_and_solid = short > 0.8 * long and 0.6 < area / (width * height) < 0.9
+    hole = round_and_solid and 0.012 * side < long < 0.04 * side and gap < 0.07 * side
+    return not (speck or border or hole)

@@ -10,7 +10,7 @@ from nightdesk_ml.align import Aligner, straighten
 from nightdesk_ml.align.scaling import fit_within
 from nightdesk_ml.blank import is_blank
 from nightdesk_ml.bundle import Bundle
-from nightdesk_ml.classify import Encoder
+from nightdesk_ml.classify import prepare
 from nightdesk_ml.records import Geometry, Pixels, RawPage
 
 ALIGNED_SIDE = 1000
@@ -31,12 +31,12 @@ class Prepared:
 class Preparer:
     def __init__(self, bundle: Bundle) -> None:
         self._aligner = Aligner.load(bundle.aligner)
-        self.card = bundle.card
+        self._card = bundle.card
 
     def __call__(self, page: RawPage) -> Prepared:
         geometry = self._aligner.find(page)
         aligned = straighten(page.pixels, geometry, ALIGNED_SIDE)
-        pixels = Encoder.prepare(self, aligned)
+        pixels = prepare(aligned, self._card)
         return Prepared(page.number, geometry, is_blank(aligned), thumbnail(aligned), pixels)
 
 

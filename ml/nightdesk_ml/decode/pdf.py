@@ -152,7 +152,7 @@ def _take(image: pdfium.PdfImage, page: pdfium.PdfPage, max_side: int | None) ->
         return _draw(page, max_side)
     pixels = _plain_jpeg(image, reduction(size, max_side))
     if pixels is None:
-        pixels = _pixels(image.get_bitmap())
+        pixels = _decoded(image)
     return Sheet(pixels, size, _ORIENTATIONS[page.get_rotation()])
 
 
@@ -178,7 +178,19 @@ def _draw(page: pdfium.PdfPage, max_side: int | None) -> Sheet:
         max(1, round(points[1] * side / max(points))),
     )
     drawn = max(size) // reduction(size, max_side)
-    return Sheet(_pixels(page.render(scale=(drawn - 0.01) / max(points))), size)
+    pixels = _pixels(page.render(scale=(drawn - 0.01) / max(points)))
+    if pixels.min() == 255:
+        # PDFium leaves out an image that it can't decode. Asked for it alone, it says so.
+        for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+            _decoded(image)
+    return Sheet(pixels, size)
+
+
+def _decoded(image: pdfium.PdfImage) -> Pixels:
+    try:
+        return _pixels(image.get_bitmap())
+    except pdfium.PdfiumError as error:
+        raise ValueError(f"its image can't be decoded ({' '.join(image.get_filters())})") from error
 
 
 def _pixels(bitmap: pdfium.PdfBitmap) -> Pixels:

@@ -71,7 +71,7 @@ def _ends_early(file: IO[bytes], kind: str) -> bool:
     size = os.fstat(file.fileno()).st_size
     if kind == "WEBP":
         return int.from_bytes(file.read(8)[4:], "little") + 8 > size + 1
-    if kind in ("AVIF", "HEIF"):
+    if kind in ("AVIF", "HEIF", "JPEG2000"):
         return _box_overruns(file, size)
     if kind != "JPEG":
         return False
@@ -90,7 +90,7 @@ def _box_overruns(file: IO[bytes], size: int) -> bool:
         header = file.read(16)
         length = int.from_bytes(header[:4])
         length = int.from_bytes(header[8:]) if length == 1 else length
-        if length < 8 or not header[4:8].isalnum():
+        if length < 8 or not header[4:8].strip().isalnum():
             return False
         start += length
     return start > size

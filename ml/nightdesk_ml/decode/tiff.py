@@ -140,8 +140,11 @@ class TiffReader:
 def _open(path: Path) -> tifffile.TiffFile:
     try:
         return tifffile.TiffFile(path, is_lsm=False, is_ndpi=False, is_scanimage=False)
-    except struct.error as error:
-        raise BadFile(CUT_SHORT) from error
+    except (struct.error, tifffile.TiffFileError) as error:
+        # These are tifffile's words for a first directory that runs past the end.
+        if isinstance(error, struct.error) or "corrupted" in str(error):
+            raise BadFile(CUT_SHORT) from error
+        raise
 
 
 def _colours(samples: np.ndarray, page: TiffPage) -> Pixels:
