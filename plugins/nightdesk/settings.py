@@ -1,6 +1,8 @@
 """Every setting, read from `NIGHTDESK_*` variables and the files in the home folder."""
 
 import os
+import socket
+from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Literal, Self
 
@@ -14,6 +16,10 @@ SETTINGS_FILE = "settings.env"
 """The operator's choices."""
 GENERATED_FILE = "generated.env"
 """What the first start made. The operator's choices outrank it."""
+RUNNING_FILE = "running.env"
+"""The variables that `nightdesk up` was given, so that later commands agree with the stack."""
+
+LOOPBACK = "127.0.0.1"
 
 _UNSET = SecretStr("")
 _BUCKET = r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$"
@@ -49,6 +55,13 @@ class Settings(BaseSettings):
     minio_port: int = Field(9000, gt=0, lt=65536)
     index_port: int = Field(6333, gt=0, lt=65536)
 
+    app_host: str = LOOPBACK
+    inbox_host: str | None = None
+    inbox_port: int = Field(9443, gt=0, lt=65536)
+    hostname: str | None = Field(None, pattern=r"^[A-Za-z0-9.-]+$")
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+
     s3_url: str | None = Field(None, pattern=r"^https?://[^/]+/?$")
     s3_access_key: str = "nightdesk"
     s3_secret_key: SecretStr = _UNSET
@@ -63,16 +76,38 @@ class Settings(BaseSettings):
     signing_key: SecretStr = _UNSET
 
     @classmethod
-    def load(cls) -> Self:
-        """Variables outrank `settings.env`, which outranks `generated.env`."""
-        home = Path(os.environ.get("NIGHTDESK_HOME") or "~/.nightdesk").expanduser().resolve()
+    def load(cls, home: Path | None = None) -> Self:
+        """Variables outrank `running.env`, then `settings.env`, then `generated.env`."""
+        home = home or default_home()
+        files = [home / name for name in (GENERATED_FILE, SETTINGS_FILE, RUNNING_FILE)]
         try:
-            return cls(home=home, _env_file=(home / GENERATED_FILE, home / SETTINGS_FILE))  # type: ignore[call-arg]
+            return cls(home=home, _env_file=files)  # type: ignore[call-arg]
         except ValidationError as error:
             faults = "; ".join(_explain(each["loc"], each["msg"]) for each in error.errors())
             raise NightdeskError(
                 f"Bad setting: {faults}. Correct it in the environment or {home / SETTINGS_FILE}."
             ) from None
+
+    @field_validator("model", "aligner", "tls_cert", "tls_key")
+    @classmethod
+    def _is_absolute(cls, path: Path | None) -> Path | None:
+        """The services run in another folder than the command that started them."""
+        return path.expanduser().absolute() if path else None
+
+    @field_validator("tower")
+    @classmethod
+    def _folder_is_absolute(cls, tower: str | None) -> str | None:
+        if tower and (folder := Path(tower).expanduser()).is_dir():
+            return str(folder.absolute())
+        return tower
+
+    @field_validator("app_host", "inbox_host")
+    @classmethod
+    def _is_address(cls, host: str | None) -> str | None:
+        try:
+            return host and str(IPv4Address(host))
+        except ValueError:
+            raise ValueError("must be an IPv4 address of this machine, or 0.0.0.0") from None
 
     @field_validator("schedule")
     @classmethod
@@ -101,6 +136,30 @@ class Settings(BaseSettings):
             )
         return self
 
+    @model_validator(mode="after")
+    def _network_needs_tls(self) -> Self:
+        if bool(self.tls_cert) != bool(self.tls_key):
+            raise ValueError("NIGHTDESK_TLS_CERT and NIGHTDESK_TLS_KEY must be set together")
+        if not self.tls_cert and (self.inbox_host or not IPv4Address(self.app_host).is_loopback):
+            raise ValueError(
+                f"NIGHTDESK_{'INBOX' if self.inbox_host else 'APP'}_HOST opens a port to the "
+                "network, which needs NIGHTDESK_TLS_CERT and NIGHTDESK_TLS_KEY"
+            )
+        if self.inbox_host and self.s3_url:
+            raise ValueError(
+                "NIGHTDESK_INBOX_HOST opens Nightdesk's own MinIO, but with NIGHTDESK_S3_URL "
+                "scanners write straight to that service"
+            )
+        return self
+
+    def as_variables(self) -> dict[str, str]:
+        """These settings for another process, secrets included."""
+        return {
+            variable(name): value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            for name, value in self
+            if value is not None and value != _UNSET
+        }
+
     @property
     def limits(self) -> Limits:
         return Limits(
@@ -127,11 +186,30 @@ class Settings(BaseSettings):
 
     @property
     def app_url(self) -> str:
-        return f"http://127.0.0.1:{self.app_port}"
+        return self._url(self.app_host, self.app_port)
+
+    @property
+    def inbox_url(self) -> str:
+        """Where scanners write."""
+        return self._url(self.inbox_host, self.inbox_port) if self.inbox_host else self.s3_endpoint
 
     @property
     def airflow_url(self) -> str:
         return f"http://127.0.0.1:{self.airflow_port}"
+
+    def _url(self, host: str, port: int) -> str:
+        if not self.tls_cert:
+            return f"http://{host}:{port}"
+        name = socket.gethostname() if IPv4Address(host).is_unspecified else host
+        return f"https://{self.hostname or name}:{port}"
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("NIGHTDESK_HOME") or "~/.nightdesk").expanduser().resolve()
+
+
+def variable(field: str) -> str:
+    return f"NIGHTDESK_{field.upper().removeprefix('NIGHTDESK_')}"
 
 
 def _explain(where: tuple[int | str, ...], message: str) -> str:
@@ -140,4 +218,4 @@ def _explain(where: tuple[int | str, ...], message: str) -> str:
     )
     if not where:
         return message
-    return f"NIGHTDESK_{str(where[0]).upper().removeprefix('NIGHTDESK_')}: {message}"
+    return f"{variable(str(where[0]))}: {message}"
