@@ -94,3 +94,19 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(0.1)
     return result
+
+
+def certificate(folder):
+    """The settings for a self-signed certificate for 127.0.0.1."""
+    files = {"tls_cert": folder / "cert.pem", "tls_key": folder / "key.pem"}
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=nightdesk-test"
+    options = [
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+        "-out",
+        files["tls_cert"],
+        "-keyout",
+        files["tls_key"],
+    ]
+    subprocess.run([*command.split(), *options], check=True, capture_output=True)
+    return files

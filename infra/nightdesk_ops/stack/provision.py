@@ -45,8 +45,12 @@ def remember_variables(settings: Settings) -> None:
             _write(settings.home / RUNNING_FILE, name, value)
 
 
-def remembered(home: Path) -> list[str]:
-    return sorted(dotenv_values(home / RUNNING_FILE))
+def given_as_variables(home: Path) -> list[str]:
+    """The settings that `settings.env` alone would not give."""
+    names = [variable(field) for field in Settings.model_fields if field != "home"]
+    given = dotenv_values(home / RUNNING_FILE) | {k: v for k in names if (v := os.getenv(k))}
+    kept = dotenv_values(home / SETTINGS_FILE)
+    return sorted(name for name, value in given.items() if kept.get(name) != value)
 
 
 def source_of(home: Path, field: str) -> Path:
