@@ -32,7 +32,8 @@ def is_blank(pixels: Pixels) -> bool:
         return False
     _, labels, blots, _ = cv2.connectedComponentsWithStats(ink)
     reaches_in = np.bincount(labels[inside][ink[inside] > 0], minlength=len(blots)) > 0
-    return not any(_is_mark(blots[i], reaches_in[i], ink.shape) for i in range(1, len(blots)))
+    kept = [i > 0 and not _of_the_sheet(b, reaches_in[i], ink.shape) for i, b in enumerate(blots)]
+    return _only_dust(np.array(kept, np.uint8)[np.asarray(labels)])
 
 
 def _plainly_written(pixels: np.ndarray) -> bool:
@@ -47,7 +48,8 @@ def _find_ink(grey: np.ndarray) -> np.ndarray:
     """What differs from the paper around it by more than the paper's own grain."""
     smooth = cv2.blur(grey, (2, 2))
     coarse = cv2.resize(smooth, None, fx=1 / 8, fy=1 / 8) if min(grey.shape) > 64 else smooth
-    paper = cv2.resize(cv2.medianBlur(coarse, 9), grey.shape[::-1])
+    mirrored = cv2.copyMakeBorder(coarse, 4, 4, 4, 4, cv2.BORDER_REFLECT_101)
+    paper = cv2.resize(cv2.medianBlur(mirrored, 9)[4:-4, 4:-4], grey.shape[::-1])
     contrast = cv2.absdiff(paper, smooth)
     grain = 1.5 * float(np.median(contrast[::7, ::7]))
     ink = (contrast > max(_FAINTEST, min(5 * grain, 48))).view(np.uint8)
@@ -60,14 +62,20 @@ def _shaded(grey: np.ndarray) -> bool:
     return bool(light - dark > 100)
 
 
-def _is_mark(blot: np.ndarray, reaches_in: bool, shape: tuple[int, ...]) -> bool:
-    """`blot` is left, top, width, height and area. `reaches_in` says that it leaves the margin."""
+def _of_the_sheet(blot: np.ndarray, reaches_in: bool, shape: tuple[int, ...]) -> bool:
+    """A border or a punched hole. `blot` is left, top, width, height and area."""
     left, top, width, height, area = (int(value) for value in blot)
     side = max(shape)
     short, long = sorted((width, height))
     gap = min(left, top, shape[1] - left - width, shape[0] - top - height)
-    speck = long < _SPECK * side
     border = not reaches_in and (gap <= 2 or long > 0.25 * side)
     round_and_solid = short > 0.8 * long and 0.6 < area / (width * height) < 0.9
     hole = round_and_solid and 0.012 * side < long < 0.04 * side and gap < 0.07 * side
-    return not (speck or border or hole)
+    return border or hole
+
+
+def _only_dust(ink: np.ndarray) -> bool:
+    """Specks that lie close together are the remains of a faint word, so they count as one."""
+    joined = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    sides = cv2.connectedComponentsWithStats(joined)[2][1:, 2:4]
+    return bool((sides < _SPECK * max(ink.shape)).all())

@@ -7,11 +7,13 @@ import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from nightdesk_ml.classify.card import PROFILES, ModelCard
 from nightdesk_ml.errors import ModelError
 from nightdesk_ml.litter import is_litter
+
+if TYPE_CHECKING:
+    from nightdesk_ml.classify.card import ModelCard
 
 WEIGHTS = Path(__file__).parent / "weights"
 
@@ -29,12 +31,14 @@ class Bundle:
 
     @classmethod
     def shipped(cls, profile: str) -> Self:
-        if profile not in PROFILES:
-            raise ModelError(f"There is no profile {profile!r}. Choose {' or '.join(PROFILES)}.")
+        if profile not in ("accurate", "fast"):
+            raise ModelError(f"There is no profile {profile!r}. Choose accurate or fast.")
         return cls(WEIGHTS / profile, WEIGHTS / "aligner")
 
     @cached_property
-    def card(self) -> ModelCard:
+    def card(self) -> "ModelCard":
+        from nightdesk_ml.classify.card import ModelCard
+
         return ModelCard.read(self.encoder)
 
     @cached_property

@@ -7,9 +7,9 @@ import subprocess
 import sys
 import threading
 import weakref
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -142,24 +142,29 @@ class Worker(Generic[Result]):
         return process.end() if process else ""
 
 
-_RENDERING = threading.Lock()
+_RENDERING = threading.Semaphore(4)
+_IDLE: defaultdict[Limits, list[Worker[RawPage]]] = defaultdict(list)
+os.register_at_fork(after_in_child=_IDLE.clear)
 
 
 def render(path: Path, number: int, max_side: int | None, limits: Limits = Limits()) -> RawPage:
     """One page through the guarded decoder, no larger than `max_side`. Raises BadFile.
 
-    Threads may call this at once. They take turns at one process, which stays warm.
+    Threads may call this at once: a slow file holds up only its own. The workers stay warm.
     """
     from nightdesk_ml.align.scaling import fit_within
 
     with _RENDERING:
-        page = _renderer(limits).page(Job(Path(path)), number, max_side and 2 * max_side - 1)
+        idle = _IDLE[limits]
+        try:
+            worker = idle.pop()
+        except IndexError:
+            worker = Worker(limits, _unchanged)
+        try:
+            page = worker.page(Job(Path(path)), number, max_side and 2 * max_side - 1)
+        finally:
+            idle.append(worker)
     return replace(page, pixels=fit_within(page.pixels, max_side)) if max_side else page
-
-
-@cache
-def _renderer(limits: Limits) -> Worker[RawPage]:
-    return Worker(limits, _unchanged)
 
 
 def _unchanged() -> Callable[[RawPage], RawPage]:

@@ -7,14 +7,16 @@ import numpy as np
 from PIL import Image
 
 from nightdesk_ml.align import Aligner, straighten
-from nightdesk_ml.align.scaling import fit_within
+from nightdesk_ml.align.scaling import fit_within, halve
 from nightdesk_ml.blank import is_blank
 from nightdesk_ml.bundle import Bundle
 from nightdesk_ml.classify import prepare
 from nightdesk_ml.records import Geometry, Pixels, RawPage
 
-ALIGNED_SIDE = 1000
 THUMBNAIL_SIDE = 360
+
+_AMPLE_SIDE = 1600
+"""Half of this still holds more than the encoders, the blank check and the thumbnail need."""
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,24 @@ class Preparer:
     def __init__(self, bundle: Bundle) -> None:
         self._aligner = Aligner.load(bundle.aligner)
         self._card = bundle.card
+        # What fails on this page too is the installation's fault, and must not be blamed on scans.
+        self(RawPage(1, np.full((400, 300, 3), 255, np.uint8), (300, 400)))
 
     def __call__(self, page: RawPage) -> Prepared:
         geometry = self._aligner.find(page)
-        aligned = straighten(page.pixels, geometry, ALIGNED_SIDE)
+        aligned = draw_aligned(page.pixels, geometry)
         pixels = prepare(aligned, self._card)
         return Prepared(page.number, geometry, is_blank(aligned), thumbnail(aligned), pixels)
+
+
+def draw_aligned(pixels: Pixels, geometry: Geometry) -> Pixels:
+    """Halving first costs a fraction of any other reduction, and quarters the warp."""
+    ample = max(pixels.shape) >= _AMPLE_SIDE and not geometry.corners
+    return straighten(halve(pixels) if ample else pixels, geometry)
 
 
 def thumbnail(pixels: Pixels) -> bytes:
     """WebP, at the encoder's least effort."""
     encoded = io.BytesIO()
-    Image.fromarray(fit_within(pixels, THUMBNAIL_SIDE)).save(encoded, "WEBP", quality=50, method=0)
+    Image.fromarray(fit_within(pixels, THUMBNAIL_SIDE)).save(encoded, "WEBP", quality=70, method=0)
     return encoded.getvalue()

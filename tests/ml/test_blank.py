@@ -57,6 +57,12 @@ def test_the_least_mark_is_not_blank(pixels, scan):
     assert not is_blank(scan(pixels))
 
 
+def test_a_line_that_broke_into_dots_is_not_blank():
+    pixels = sheet()
+    pixels[500:502, 300:400:6] = 0
+    assert not is_blank(pixels)
+
+
 def test_a_line_of_thirteen_thousandths_of_a_percent_is_not_blank():
     pixels = sheet()
     pixels[500, 300:400] = 200

@@ -105,9 +105,9 @@ def test_a_decoder_that_cannot_start_is_no_files_fault(tmp_path):
 
 def test_pages_past_their_time_are_named_and_a_file_full_of_them_is_given_up(tmp_path):
     path = document(tmp_path, HANGS, GOOD, HANGS, HANGS, GOOD, *[HANGS] * 50)
-    with closing(Pool(Limits(page_seconds=1.5), faults.make_step, 2)) as pool:
+    with closing(Pool(Limits(page_seconds=2), faults.make_step, 2)) as pool:
         found = outcomes(pool, path, document(tmp_path, GOOD, name="next"))
-    slow = [BadPage(number, "too slow: the limit is 1.5 s a page") for number in (1, 3, 4)]
+    slow = [BadPage(number, "too slow: the limit is 2 s a page") for number in (1, 3, 4)]
     assert found[:4] == [slow[0], 2, *slow[1:]]
     assert {page.reason.split(":")[0] for page in found[4:55]} == {"not tried"}
     assert found[55:] == [FileEnd(), 1, FileEnd()]

@@ -2,7 +2,9 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,6 +43,7 @@ def analyze(
     from nightdesk.settings import Settings
     from nightdesk_ml.bundle import Bundle
     from nightdesk_ml.pipeline import Analyzer
+    from nightdesk_ml.records import FileEnd
 
     settings = Settings.load()
     shipped = Bundle.shipped(profile or settings.profile)
@@ -52,15 +55,13 @@ def analyze(
     if not found:
         raise NightdeskError("There are no files to analyse in these folders.")
     files = [path for path, fault in found.items() if fault is None]
-    lines = [{"file": str(path), "error": fault} for path, fault in found.items() if fault]
-    failed = len(lines)
+    unopened = [(path, FileEnd(fault)) for path, fault in found.items() if fault]
+    failed = 0
     show = json.dumps if as_json or vectors else _row
     with Analyzer(bundle, settings.limits, settings.tower) as analyzer:
         if show is _row:
             print(_ROW.format("Page", "Category", "Confidence", "Turned", "Notes", "File"))
-        for line in lines:
-            print(show(line))
-        for event in _with_progress(analyzer.analyze(files), len(files)):
+        for event in _with_progress(chain(unopened, analyzer.analyze(files)), len(found)):
             if line := _line(event, bundle.card, vectors):
                 print(show(line), flush=True)
                 failed += "page" not in line
@@ -86,8 +87,6 @@ def _find(path: Path) -> Iterator[tuple[Path, str | None]]:
 
 def _with_progress(events: Iterable["Event"], files: int) -> Iterator["Event"]:
     """The bar is drawn on a terminal only. Lines for the same terminal scroll above it."""
-    import sys
-
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

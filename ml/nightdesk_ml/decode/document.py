@@ -74,7 +74,8 @@ def usable(pages: Iterable[Page | BadPage]) -> Iterator[Page | BadPage]:
     bad: list[BadPage] = []
     for page in rest:
         if not isinstance(page, BadPage):
-            yield from (*bad, page)
+            yield from bad
+            yield page
             yield from rest
             return
         bad.append(page)

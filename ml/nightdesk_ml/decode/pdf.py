@@ -77,7 +77,8 @@ class PdfReader:
             self._read += 1
             with closing(self._pdf[index]) as page:
                 for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-                    check_pixels(*(max(1, side) for side in image.get_px_size()), self._limits)
+                    width, height = image.get_px_size()
+                    check_pixels(max(1, width), max(1, height), self._limits)
                 scan = _only_image(page)
                 if scan is not None and not self._has_image_effects:
                     return _take(scan, page, max_side)
@@ -157,15 +158,16 @@ def _take(image: pdfium.PdfImage, page: pdfium.PdfPage, max_side: int | None) ->
 
 
 def _plain_jpeg(image: pdfium.PdfImage, factor: int) -> Pixels | None:
-    """Pillow can decode at a reduced scale, and PDFium can't. PDFium forgives more damage."""
+    """PDFium can't decode at a reduced scale, so it gets only what is unusual or damaged."""
     if image.get_filters(skip_simple=True) != ["DCTDecode"]:
         return None
     if image.get_metadata().colorspace not in _PLAIN_COLOURS:
         return None
     with suppress(OSError, ValueError):
-        jpeg = open_image(io.BytesIO(image.get_data(decode_simple=True)), "JPEG")
+        data = io.BytesIO(image.get_data(decode_simple=True))
+        jpeg = open_image(data, "JPEG")
         if jpeg.mode != "CMYK" and jpeg.size == tuple(image.get_px_size()):
-            return load_reduced(jpeg, factor)
+            return load_reduced(jpeg, data, factor)
     return None
 
 

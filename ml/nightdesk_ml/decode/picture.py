@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+import cv2
+import numpy as np
 from PIL import ExifTags, Image, ImageChops, ImageStat, UnidentifiedImageError
 
 from nightdesk_ml.decode.refusals import CUT_SHORT, check_pixels
@@ -15,6 +17,14 @@ from nightdesk_ml.errors import BadFile
 from nightdesk_ml.records import Limits, Pixels
 
 Image.MAX_IMAGE_PIXELS = None  # Limits.page_pixels takes its place.
+
+_JPEG_MODES = {"L": cv2.IMREAD_GRAYSCALE, "RGB": cv2.IMREAD_COLOR_RGB}
+_JPEG_SCALES = {
+    1: 0,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
 
 
 class PictureReader:
@@ -34,7 +44,7 @@ class PictureReader:
             image = open_image(file, self._kind)
             check_pixels(*image.size, self._limits)
             size = square_size(image.size, image.info.get("dpi"))
-            pixels = load_reduced(image, reduction(size, max_side))
+            pixels = load_reduced(image, file, reduction(size, max_side))
             return Sheet(pixels, size, _orientation(image))
 
     def close(self) -> None:
@@ -49,8 +59,15 @@ def open_image(file: IO[bytes], kind: str) -> Image.Image:
         raise ValueError("its header can't be read") from error
 
 
-def load_reduced(image: Image.Image, factor: int) -> Pixels:
+def load_reduced(image: Image.Image, file: IO[bytes], factor: int) -> Pixels:
     """The pixels, smaller by up to `factor` where the codec can skip the work (JPEG)."""
+    if image.format in ("JPEG", "MPO") and image.mode in _JPEG_MODES:
+        # OpenCV spares two copies of the page. Where it fails, Pillow says why.
+        file.seek(0)
+        flags = _JPEG_MODES[image.mode] | _JPEG_SCALES[min(factor, 8)]
+        data = np.frombuffer(file.read(), np.uint8)
+        if (pixels := cv2.imdecode(data, flags | cv2.IMREAD_IGNORE_ORIENTATION)) is not None:
+            return np.asarray(pixels)
     image.draft(None, (max(1, image.width // factor), max(1, image.height // factor)))
     if image.mode == "CMYK" and "adobe" not in image.info:
         # Without Adobe's marker nothing says whether 0 is no ink or full ink. Paper is light.

@@ -27,6 +27,8 @@ def blaming_the_file(what: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno not in _ERRNOS_OF_BAD_DATA:
             raise
         detail = " ".join(str(error).split())[:160] or type(error).__name__
+        if "Insufficient memory" in detail:
+            raise BadFile(OUT_OF_MEMORY) from error
         if isinstance(error, EOFError) or "truncated" in detail.lower():
             raise BadFile(CUT_SHORT) from error
         raise BadFile(f"damaged {what}: {detail}") from error

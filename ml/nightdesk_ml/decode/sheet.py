@@ -42,7 +42,7 @@ class Sheet:
         if flip is not None:
             pixels = np.asarray(cv2.flip(pixels, flip))
         size = (self.size[1], self.size[0]) if swap else self.size
-        return RawPage(number, np.require(pixels, requirements="CW"), size)
+        return RawPage(number, np.require(pixels, requirements=["C", "W"]), size)
 
 
 def reduction(size: Size, max_side: int | None) -> int:

@@ -3,6 +3,7 @@
 import logging
 import struct
 import warnings
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import tifffile
 from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT, TiffPage
 
+from nightdesk_ml.decode.fax import is_fax, read_fax
 from nightdesk_ml.decode.picture import open_image
 from nightdesk_ml.decode.refusals import CUT_SHORT, blaming_the_file, check_pages, check_pixels
 from nightdesk_ml.decode.sheet import Sheet, Size, square_size
@@ -20,14 +22,6 @@ from nightdesk_ml.records import Limits, Pixels
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
-# libtiff, inside Pillow, is the faster at fax codes and knows more of copiers' JPEG.
-_LIBTIFF_FIRST = {
-    COMPRESSION.CCITTRLE,
-    COMPRESSION.CCITTFAX3,
-    COMPRESSION.CCITTFAX4,
-    COMPRESSION.OJPEG,
-    COMPRESSION.JPEG,
-}
 _JPEG = {COMPRESSION.OJPEG, COMPRESSION.JPEG}
 _MODES: dict[int, tuple[str, int]] = {
     PHOTOMETRIC.MINISWHITE: ("L", 1),
@@ -57,11 +51,8 @@ class TiffReader:
             raise ValueError("its data lies past the end of the file")
         size = square_size(size, _dpi(page))
         orientation = page.tags.valueof("Orientation", 1)
-        decoders = [self._by_tifffile, self._by_libtiff]
-        if page.compression in _LIBTIFF_FIRST and page.photometric != PHOTOMETRIC.PALETTE:
-            decoders.reverse()
         reasons = []
-        for decode in decoders:
+        for decode in self._decoders(page):
             try:
                 with blaming_the_file(f"TIFF page ({_compression(page)})"):
                     return decode(frame, page, size, orientation)
@@ -116,7 +107,18 @@ class TiffReader:
     def _directory(self, frame: int) -> TiffPage:
         return self._tiff.pages.get(frame, cache=False).aspage()
 
-    def _by_libtiff(self, frame: int, page: TiffPage, size: Size, orientation: int) -> Sheet:
+    def _decoders(self, page: TiffPage) -> list[Callable[[int, TiffPage, Size, int], Sheet]]:
+        """The best first. Pillow knows the most of copiers' JPEG, but misreads some palettes."""
+        if is_fax(page):
+            return [self._as_fax]
+        if page.compression in _JPEG:
+            return [self._by_pillow, self._by_tifffile]
+        return [self._by_tifffile, self._by_pillow]
+
+    def _as_fax(self, frame: int, page: TiffPage, size: Size, orientation: int) -> Sheet:
+        return Sheet(read_fax(page), size, orientation)
+
+    def _by_pillow(self, frame: int, page: TiffPage, size: Size, orientation: int) -> Sheet:
         """Pillow turns the page upright itself."""
         with warnings.catch_warnings(action="ignore"):
             if self._image is None:

@@ -56,12 +56,22 @@ def test_a_pages_own_turn_is_applied(tmp_path, degrees, draw):
         (
             pdf(
                 image(page()),
-                page="/Annots [<< /Subtype /Square /Rect [0 0 240 40] /IC [0 0 0] /C [0 0 0] >>]",
+                page="/Annots [<< /Subtype /Square /Rect [0 0 240 40] /IC [0] /C [0] >>]",
             ),
             with_block(page()),
         ),
     ],
-    ids=["inverted", "soft-mask", "key-mask", "redacted", "clipped", "flipped", "cropped", "oblong", "annotated"],
+    ids=[
+        "inverted",
+        "soft-mask",
+        "key-mask",
+        "redacted",
+        "clipped",
+        "flipped",
+        "cropped",
+        "oblong",
+        "annotated",
+    ],
 )
 def test_a_page_looks_as_a_viewer_shows_it(tmp_path, data, expected):
     assert shows(read(tmp_path, data), expected, within=6)

@@ -132,3 +132,18 @@ def test_a_preview_is_no_page(tmp_path):
 
 def test_a_fax_strip_of_no_stated_length_is_read(tmp_path):
     assert shows(read(tmp_path, retagged(group4(page()), StripByteCounts=0)), page())
+
+
+def test_a_fax_page_that_ends_before_its_stated_height_is_white_below(tmp_path):
+    data = encoded(page() < 128, "TIFF", compression="group4")
+    data = retagged(data, PhotometricInterpretation=0, ImageLength=400, RowsPerStrip=400)
+    longer = np.pad(page(), ((0, 80), (0, 0)), constant_values=255)
+    assert shows(read(tmp_path, data), longer, within=0)
+
+
+def test_a_fax_page_whose_code_breaks_off_is_not_taken_for_a_white_one(tmp_path):
+    dense = np.random.default_rng(0).integers(0, 256, (320, 240), np.uint8)
+    data = bytearray(group4(dense))
+    data[200:240] = bytes(40)
+    with pytest.raises(BadFile, match="much of its data can't be decoded"):
+        read(tmp_path, data)
