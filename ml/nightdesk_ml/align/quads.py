@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from nightdesk_ml.align.scaling import Size
+from nightdesk_ml.records import Point
 
 NEXT = [1, 2, 3, 0]
 PREVIOUS = [3, 0, 1, 2]
@@ -89,3 +90,8 @@ def page_size(quad: np.ndarray, size: Size) -> tuple[float, float]:
     ratio = aspect_ratio(quad, size)
     height = float(np.sqrt(area(quad) / ratio))
     return height * ratio, height
+
+
+def as_corners(quad: np.ndarray) -> tuple[Point, Point, Point, Point]:
+    first, second, third, fourth = ((x, y) for x, y in quad.round(2).tolist())
+    return first, second, third, fourth

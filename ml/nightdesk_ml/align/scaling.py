@@ -33,9 +33,11 @@ def halve(pixels: np.ndarray) -> np.ndarray:
 
 
 def shrink(pixels: np.ndarray, size: Size) -> np.ndarray:
-    """Resize with little aliasing: linearly to a power of two times `size`, then by halves."""
+    """Resize with little aliasing: by halves, around one linear step."""
+    while pixels.shape[1] >= 4 * size[0] and pixels.shape[0] >= 4 * size[1]:
+        pixels = halve(pixels)
     ratio = max(pixels.shape[1] / size[0], pixels.shape[0] / size[1])
-    halvings = max(0, int(np.ceil(np.log2(ratio / 1.4))))
+    halvings = max(1, int(np.ceil(np.log2(ratio / 2.2)))) if ratio > 1.4 else 0
     start = size[0] << halvings, size[1] << halvings
     if start != size_of(pixels):
         pixels = cv2.resize(pixels, start)

@@ -1,7 +1,7 @@
 """Measures the slant of a page's lines.
 
-Lines of text and rules put a ray in the Fourier spectrum at right angles to themselves. Summing
-the rays in pairs a quarter turn apart gives the same answer whichever way up the page lies.
+Lines of text and rules put a ray in the Fourier spectrum at right angles to themselves. The
+brightest ray near either axis gives the same answer whichever way up the page lies.
 """
 
 from functools import cache
@@ -13,9 +13,10 @@ from nightdesk_ml.align.ink import SIDE
 
 STEP = 0.1
 ANGLES = np.arange(-160, 161) * STEP
+RADII = np.arange(20, SIDE * 0.45, 1.5, dtype=np.float32)
 STRAIGHT = 0.2
 """Degrees of skew that are not worth resampling a page for."""
-LEAST_PROMINENCE = 1.35
+LEAST_PROMINENCE = 2.0
 """How far the best ray must outshine the median one. Pictures and specks stay below."""
 LEAST_INK = 400
 """Pixels of the ink map: a few words."""
@@ -35,20 +36,21 @@ def find_skew(ink: np.ndarray) -> float:
 
 
 def _ray_strengths(ink: np.ndarray) -> np.ndarray:
+    """The brightness at each of `ANGLES`, around the axis that the lines run along."""
     canvas = np.zeros((SIDE, SIDE), np.float32)
-    # Capped, so that one black rule or sheet edge doesn't outvote the grey of small text.
-    canvas[: ink.shape[0], : ink.shape[1]] = np.minimum(ink, 96)
+    # Capped and faded towards the rim, so that a sheet's edge or a stamp doesn't outvote the text.
+    down, across = (np.sin(np.linspace(0, np.pi, n, dtype=np.float32)) for n in ink.shape)
+    canvas[: len(down), : len(across)] = np.minimum(ink, 96) * np.outer(down, across)
     spectrum = cv2.dft(canvas, flags=cv2.DFT_COMPLEX_OUTPUT)
     magnitude = np.abs(spectrum.view(np.complex64)[..., 0])
     rays = cv2.remap(magnitude, *_rays(), cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-    return rays.sum(1)
+    strengths = (rays @ np.sqrt(RADII)).reshape(2, -1)
+    return strengths[strengths.max(1).argmax()]
 
 
 @cache
 def _rays() -> tuple[np.ndarray, np.ndarray]:
-    """Where to sample the spectrum: x and y, each angles x (radii of both rays)."""
-    radius = np.arange(20, SIDE * 0.45, 1.5)
-    cos, sin = np.cos(np.radians(ANGLES))[:, None], np.sin(np.radians(ANGLES))[:, None]
-    x = np.hstack([-sin * radius, cos * radius]) % SIDE
-    y = np.hstack([cos * radius, sin * radius]) % SIDE
+    """Where to sample the spectrum: x and y, each (angles of both axes) x radii."""
+    radians = np.radians(np.concatenate([ANGLES, ANGLES + 90]))[:, None]
+    x, y = np.cos(radians) * RADII % SIDE, np.sin(radians) * RADII % SIDE
     return x.astype(np.float32), y.astype(np.float32)

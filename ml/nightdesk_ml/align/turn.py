@@ -1,6 +1,7 @@
 """Tells which way up a page is, by a vote among small tiles of its print."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -19,24 +20,46 @@ FEWEST_TILES = 5
 DECISIVE = 18.0
 """The lead, as a log likelihood ratio, at which no more tiles are read."""
 LEAD_TO_TURN = 7.0
-LEAD_PER_TILE = 0.4
+LEAD_PER_TILE = 0.2
+UNSURE, SURE = 0.6, 0.95
+"""A tile's vote counts from nothing to fully between these chances. Textures stay below."""
 
 
-def find_turn(grey: np.ndarray, ink: np.ndarray, skew: float, forward: Forward) -> int:
-    """The clockwise quarter turn, in degrees, that sets the page upright; 0 when unsure."""
-    votes, count = np.zeros(4), 0
+@dataclass(frozen=True)
+class Votes:
+    """The log likelihood of each clockwise quarter turn, and how many tiles were read."""
+
+    totals: np.ndarray
+    tiles: int
+
+    @property
+    def turn(self) -> int:
+        """The degrees that set the page upright; 0 when unsure."""
+        runner_up, best = np.argsort(self.totals)[-2:]
+        lead = self.totals[best] - self.totals
+        needed = max(LEAD_TO_TURN, LEAD_PER_TILE * self.tiles)
+        return 90 * int(best) if lead[0] >= needed and lead[runner_up] >= LEAD_TO_TURN / 2 else 0
+
+    @property
+    def saw_print(self) -> bool:
+        return bool(np.ptp(self.totals) >= LEAD_TO_TURN)
+
+
+def count_votes(grey: np.ndarray, ink: np.ndarray, skew: float, forward: Forward) -> Votes:
+    """Read tiles until one turn leads clearly, which most pages do after the first batch."""
+    totals, count = np.zeros(4), 0
     for tiles in _batches(grey, ink, skew):
-        votes += np.log((1 - STRAY) * forward(standardise(tiles))[0] + STRAY / 4).sum(0)
+        chances = forward(standardise(tiles))[0]
+        weights = np.interp(chances.max(1), (UNSURE, SURE), (0, 1))
+        totals += weights @ np.log((1 - STRAY) * chances + STRAY / 4)
         count += len(tiles)
-        if np.diff(np.sort(votes))[-1] >= DECISIVE:
+        if np.diff(np.sort(totals))[-1] >= DECISIVE:
             break
-    runner_up, best = np.argsort(votes)[-2:]
-    sure = votes[best] - votes[0] >= max(LEAD_TO_TURN, LEAD_PER_TILE * count)
-    return 90 * int(best) if sure and votes[best] - votes[runner_up] >= LEAD_TO_TURN / 2 else 0
+    return Votes(totals, count)
 
 
 def inked_places(ink: np.ndarray, zoom: float = 1.0) -> np.ndarray:
-    """Centres of the tiles that hold print, as (x, y) fractions of the page, likeliest text first."""
+    """Centres of the inked tiles, as (x, y) fractions of the page, likeliest text first."""
     cell = TILE * np.sqrt(ink.size) / (PAGE_SIDE * zoom)
     grid = scaled(size_of(ink), 1 / cell)
     marked = cv2.threshold(ink, 0, 255, cv2.THRESH_BINARY)[1]
