@@ -92,7 +92,7 @@ def variables(settings: Settings) -> dict[str, str]:
             "base_log_folder": logs.task_folder(settings.home),
             "dag_processor_child_process_log_directory": logs.task_folder(settings.home) / "parse",
             "colored_console_log": False,
-            "namespace_levels": "http.access=WARNING",
+            "namespace_levels": "http.access=WARNING py.warnings=ERROR",
             "file_task_handler_new_folder_permissions": "0o700",
             "file_task_handler_new_file_permissions": "0o600",
         },
