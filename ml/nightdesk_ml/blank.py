@@ -41,7 +41,7 @@ def _plainly_written(pixels: np.ndarray) -> bool:
     height, width = pixels.shape[:2]
     rows = pixels[height // 8 : -height // 8 : max(1, height // 64), width // 8 : -width // 8]
     rows = to_grey(np.ascontiguousarray(rows))
-    return bool((cv2.absdiff(rows[:, 2:], rows[:, :-2]) > 80).mean() > 0.01)
+    return bool((cv2.absdiff(rows[:, 2:], rows[:, :-2]) > 80).mean() > 0.002)
 
 
 def _find_ink(grey: np.ndarray) -> np.ndarray:

@@ -7,16 +7,13 @@ import numpy as np
 from PIL import Image
 
 from nightdesk_ml.align import Aligner, straighten
-from nightdesk_ml.align.scaling import fit_within, halve
+from nightdesk_ml.align.scaling import fit_within
 from nightdesk_ml.blank import is_blank
 from nightdesk_ml.bundle import Bundle
 from nightdesk_ml.classify import prepare
 from nightdesk_ml.records import Geometry, Pixels, RawPage
 
 THUMBNAIL_SIDE = 360
-
-_AMPLE_SIDE = 1600
-"""Half of this still holds more than the encoders, the blank check and the thumbnail need."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +36,9 @@ class Preparer:
 
     def __call__(self, page: RawPage) -> Prepared:
         geometry = self._aligner.find(page)
-        aligned = draw_aligned(page.pixels, geometry)
+        aligned = straighten(page.pixels, geometry)
         pixels = prepare(aligned, self._card)
         return Prepared(page.number, geometry, is_blank(aligned), thumbnail(aligned), pixels)
-
-
-def draw_aligned(pixels: Pixels, geometry: Geometry) -> Pixels:
-    """Halving first costs a fraction of any other reduction, and quarters the warp."""
-    ample = max(pixels.shape) >= _AMPLE_SIDE and not geometry.corners
-    return straighten(halve(pixels) if ample else pixels, geometry)
 
 
 def thumbnail(pixels: Pixels) -> bytes:

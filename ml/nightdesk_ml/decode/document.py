@@ -11,8 +11,8 @@ from nightdesk_ml.decode.sheet import Sheet
 from nightdesk_ml.errors import BadFile
 from nightdesk_ml.records import BadPage, Limits, RawPage
 
-ANALYSIS_SIDE = 1920
-"""Halves a 300 dpi page once and a 12-megapixel photo twice."""
+ANALYSIS_SIDE = 1600
+"""Quarters a 300 dpi page and a 12-megapixel photo. The models gain nothing from more."""
 
 Page = TypeVar("Page")
 

@@ -105,7 +105,7 @@ def test_bytes_after_the_end_are_skipped(tmp_path, after):
 def test_a_tiny_or_huge_page_is_drawn_to_a_budget(tmp_path, size):
     data = pdf(image(page()), size=size, draw=f"0 0 {size[0]} {size[1] / 8} re f")
     pages = read(tmp_path, data)
-    assert 960 <= len(pages[0].pixels) <= 1920
+    assert 800 <= len(pages[0].pixels) <= 1600
     assert shows(pages, with_block(WHITE))
 
 
