@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from nightdesk_ml.errors import NightdeskError
-from nightdesk_ops.commands import alignment, analyze, categories, stack
+from nightdesk_ops.commands import alignment, analyze, categories, stack, teaching, text, users
 
 
 class CategoriesByDefault(TyperGroup):
@@ -31,7 +31,7 @@ train = typer.Typer(cls=CategoriesByDefault, no_args_is_help=True, help="Train a
 evaluate = typer.Typer(cls=CategoriesByDefault, no_args_is_help=True, help="Measure a model.")
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="evaluate")
-for topic in (stack, analyze, categories, alignment):
+for topic in (stack, users, analyze, categories, alignment, teaching, text):
     topic.register(app, train, evaluate)
 
 

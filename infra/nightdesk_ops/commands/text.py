@@ -1,0 +1,7 @@
+"""Commands."""
+
+import typer
+
+
+def register(app: typer.Typer, train: typer.Typer, evaluate: typer.Typer) -> None:
+    pass

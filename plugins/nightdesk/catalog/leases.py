@@ -1,0 +1,53 @@
+"""Locks that expire, because a killed task releases nothing."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from uuid import uuid4
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from nightdesk.catalog import Catalog
+from nightdesk.catalog.tables import leases, now
+from nightdesk.errors import Outage
+
+log = logging.getLogger(__name__)
+TERM = timedelta(seconds=20)
+
+
+@contextmanager
+def lease(
+    catalog: Catalog, name: str, blocked: Callable[[Connection], bool] = lambda _: False
+) -> Iterator[None]:
+    """Wait until `name` is free and nothing has `blocked` it, then hold it."""
+    holder = uuid4().hex
+    if not _take(catalog, name, holder, blocked):
+        log.info("Waiting for another task to let go of %s", name)
+        while not _take(catalog, name, holder, blocked):
+            time.sleep(0.5)
+    mine, done = leases.c.holder == holder, threading.Event()
+
+    def renew() -> None:
+        while not done.wait(TERM.total_seconds() / 5):
+            with suppress(Outage), catalog.write() as db:
+                db.execute(update(leases).where(mine).values(until=now() + TERM))
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+        with suppress(Outage), catalog.write() as db:
+            db.execute(delete(leases).where(mine))
+
+
+def _take(catalog: Catalog, name: str, holder: str, blocked: Callable[[Connection], bool]) -> bool:
+    with catalog.write() as db:
+        db.execute(delete(leases).where(leases.c.until < now()))
+        if db.scalar(select(leases.c.name).where(leases.c.name == name)) or blocked(db):
+            return False
+        db.execute(insert(leases).values(name=name, holder=holder, until=now() + TERM))
+        return True

@@ -1,0 +1,1 @@
+"""The tables of what an office teaches: its categories, its heads and its audits."""

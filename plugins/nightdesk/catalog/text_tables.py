@@ -1,0 +1,1 @@
+"""The tables of the text that has been read."""

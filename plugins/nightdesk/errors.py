@@ -1,0 +1,15 @@
+"""What can go wrong around the pipeline. A bad file is `nightdesk_ml.errors.BadFile`."""
+
+from nightdesk_ml.errors import NightdeskError
+
+
+class Outage(NightdeskError):
+    """A service does not answer. No scan is to blame, so the work is tried again."""
+
+
+class NotFound(NightdeskError):
+    """The page, scan or object that was asked for is not there."""
+
+
+class RunFailed(NightdeskError):
+    """A run found something that trying again at once cannot mend."""

@@ -1,0 +1,174 @@
+"""The Qdrant collection of one model version, in which a point is a page."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from qdrant_client import QdrantClient
+from qdrant_client import models as q
+from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
+
+from nightdesk.catalog import chunked
+from nightdesk.errors import Outage
+from nightdesk.filters import Filters
+from nightdesk.settings import Settings
+
+Payload = dict[str, Any]
+Vectors = dict[str, np.ndarray]
+
+_PAYLOAD_INDEXES = {
+    "document": q.PayloadSchemaType.KEYWORD,
+    "category": q.PayloadSchemaType.KEYWORD,
+    "confidence": q.PayloadSchemaType.FLOAT,
+    "unsure": q.PayloadSchemaType.BOOL,
+    "scans[].folders": q.PayloadSchemaType.KEYWORD,
+    "scans[].date": q.PayloadSchemaType.INTEGER,
+}
+_POINTS_PER_REQUEST = 200
+
+
+def connect(settings: Settings) -> QdrantClient:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Api key is used with an insecure connection")
+        return QdrantClient(
+            settings.qdrant_endpoint,
+            port=None,
+            api_key=settings.qdrant_api_key.get_secret_value() or None,
+            timeout=120,
+            check_compatibility=False,
+        )
+
+
+@contextmanager
+def index_errors() -> Iterator[None]:
+    try:
+        yield
+    except UnexpectedResponse as error:
+        if error.status_code == 404:
+            raise Outage(
+                "The index has lost its collection. Rebuild it with `nightdesk check --repair`."
+            ) from error
+        said = error.content.decode(errors="replace")[:300]
+        raise Outage(f"The index refused a request ({error.status_code}): {said}") from error
+    except ApiException as error:
+        raise Outage(
+            "The index is not answering. "
+            "Check it with `nightdesk status`, and start it with `nightdesk up`."
+        ) from error
+
+
+@dataclass(frozen=True)
+class Index:
+    """Every write returns only once Qdrant has acknowledged it."""
+
+    client: QdrantClient
+    name: str
+
+    @index_errors()
+    def exists(self) -> bool:
+        return self.client.collection_exists(self.name)
+
+    @index_errors()
+    def ensure(self, has_tower: bool) -> None:
+        """Make the collection, and its payload indexes before any point is loaded."""
+        vectors = {"look": q.VectorParams(size=128, distance=q.Distance.COSINE)}
+        if has_tower:
+            int8 = q.ScalarQuantizationConfig(type=q.ScalarType.INT8, always_ram=False)
+            vectors["tower"] = q.VectorParams(
+                size=768,
+                distance=q.Distance.COSINE,
+                on_disk=True,
+                quantization_config=q.ScalarQuantization(scalar=int8),
+            )
+        if not self.exists():
+            self.client.create_collection(self.name, vectors)
+        for field, kind in _PAYLOAD_INDEXES.items():
+            self.client.create_payload_index(self.name, field, kind)
+
+    @index_errors()
+    def drop(self) -> None:
+        self.client.delete_collection(self.name)
+
+    @index_errors()
+    def upsert(self, points: Iterable[tuple[str, Vectors, Payload]]) -> None:
+        for chunk in chunked(points, _POINTS_PER_REQUEST):
+            structs = [
+                q.PointStruct(id=page, vector={k: v.tolist() for k, v in named.items()}, payload=p)
+                for page, named, p in chunk
+            ]
+            self.client.upsert(self.name, structs)
+
+    @index_errors()
+    def overwrite_payloads(self, payloads: Mapping[str, Payload]) -> None:
+        for chunk in chunked(payloads.items(), _POINTS_PER_REQUEST):
+            operations = [
+                q.OverwritePayloadOperation(
+                    overwrite_payload=q.SetPayload(payload=payload, points=[page])
+                )
+                for page, payload in chunk
+            ]
+            self.client.batch_update_points(self.name, operations)
+
+    @index_errors()
+    def delete(self, pages: Iterable[str]) -> None:
+        for chunk in chunked(pages):
+            self.client.delete(self.name, q.PointIdsList(points=list(chunk)))
+
+    @index_errors()
+    def count(self) -> int:
+        return self.client.count(self.name).count
+
+    def payloads(self, documents: list[str] | None = None) -> Iterator[tuple[str, Payload]]:
+        """The id and payload of each point of these documents, or of all."""
+        only = None if documents is None else q.Filter(must=[_any_of("document", documents)])
+        offset = None
+        with index_errors():
+            while True:
+                points, offset = self.client.scroll(self.name, only, limit=1000, offset=offset)
+                yield from ((str(point.id), point.payload or {}) for point in points)
+                if offset is None:
+                    return
+
+    @index_errors()
+    def vector(self, page: str, using: str = "look") -> list[float] | None:
+        found = self.client.retrieve(self.name, [page], with_payload=False, with_vectors=[using])
+        return found[0].vector[using] if found else None  # type: ignore[index,return-value,call-overload]
+
+    @index_errors()
+    def nearest(
+        self, vector: Iterable[float], filters: Filters, limit: int, using: str = "look"
+    ) -> dict[str, float]:
+        """Page ids with their cosines, nearest first."""
+        found = self.client.query_points(
+            self.name,
+            [float(number) for number in vector],
+            using=using,
+            query_filter=as_filter(filters),
+            limit=limit,
+            with_payload=False,
+        )
+        return {str(point.id): point.score for point in found.points}
+
+
+def as_filter(filters: Filters) -> q.Filter | None:
+    must: list[q.Condition] = []
+    if filters.categories:
+        must.append(_any_of("category", filters.categories))
+    if filters.min_confidence:
+        must.append(q.FieldCondition(key="confidence", range=q.Range(gte=filters.min_confidence)))
+    if filters.unsure is not None:
+        must.append(q.FieldCondition(key="unsure", match=q.MatchValue(value=filters.unsure)))
+    on_scan: list[q.Condition] = [_any_of("folders", [filters.folder])] if filters.folder else []
+    if filters.since or filters.before:
+        since, before = (d.timestamp() if d else None for d in (filters.since, filters.before))
+        on_scan.append(q.FieldCondition(key="date", range=q.Range(gte=since, lt=before)))
+    if on_scan:
+        must.append(q.NestedCondition(nested=q.Nested(key="scans", filter=q.Filter(must=on_scan))))
+    return q.Filter(must=must) if must else None
+
+
+def _any_of(field: str, values: Iterable[str]) -> q.FieldCondition:
+    return q.FieldCondition(key=field, match=q.MatchAny(any=list(values)))

@@ -1,0 +1,1 @@
+"""The steps of a night: discover, then analyze and publish for each batch, then reconcile."""
