@@ -1,10 +1,13 @@
 """Files in, analysed pages out: guarded workers prepare pages while the encoder describes them."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Self
+
+from threadpoolctl import ThreadpoolController
 
 from nightdesk_ml.bundle import Bundle
 from nightdesk_ml.classify import load_encoder
@@ -13,6 +16,9 @@ from nightdesk_ml.pool import Pool
 from nightdesk_ml.preparation import Prepared, Preparer
 from nightdesk_ml.records import BadPage, Description, Event, FileEnd, Limits, PageResult
 from nightdesk_ml.runtime import cores, pick_device
+
+# Idle threads that spin take the cores from the workers. This must precede the import of torch.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 _MOST_WORKERS = 32
 
@@ -38,6 +44,7 @@ class Analyzer:
             on_failure.callback(self._pool.close)
             self._encoder = load_encoder(bundle.encoder, threads, tower)
             on_failure.pop_all()
+        self._numpy_threads = ThreadpoolController().select(prefix="libscipy_openblas")
         self.device = pick_device()
         self.batch_size = self._encoder.batch_size
 
@@ -81,7 +88,8 @@ class Analyzer:
         done: list[Description] = []
         while batch := pages[len(done) : len(done) + self.batch_size]:
             try:
-                done += self._encoder.describe([page.pixels for page in batch])
+                with self._numpy_threads.limit(limits=1):  # These would spin too.
+                    done += self._encoder.describe([page.pixels for page in batch])
             except RuntimeError as error:
                 if "out of memory" not in str(error):
                     raise
