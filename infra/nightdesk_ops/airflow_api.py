@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx
-from nightdesk.errors import Outage
 
+from nightdesk.errors import Outage
 from nightdesk.settings import Settings
 from nightdesk_ml.errors import NightdeskError
 from nightdesk_ops.stack import pids

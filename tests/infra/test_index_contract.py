@@ -19,8 +19,8 @@ INDEXES = {
     "confidence": m.PayloadSchemaType.FLOAT,
     "unsure": m.PayloadSchemaType.BOOL,
     "page": m.PayloadSchemaType.INTEGER,
-    "scans[].folders": m.PayloadSchemaType.KEYWORD,
-    "scans[].date": m.IntegerIndexParams(type="integer", lookup=False, range=True),
+    "scans[].folders": m.KeywordIndexParams(type="keyword", nested="scans"),
+    "scans[].date": m.IntegerIndexParams(type="integer", lookup=False, range=True, nested="scans"),
 }
 
 

@@ -82,10 +82,16 @@ def test_acknowledged_points_survive_a_kill_in_the_middle_of_writing(tmp_path):
         )
 
 
-def test_a_killed_engine_is_replaced_at_the_next_call(store):
-    upsert(store["pages"], range(3))
-    os.kill(store["pages"]._worker._process.pid, signal.SIGKILL)
-    assert stored(store["pages"]) == {0: 0, 1: 1, 2: 2}
+def test_a_killed_engine_is_replaced_at_the_next_call_with_every_kind_of_change(store):
+    pages = store["pages"]
+    pages.write("index", body(field_name="n", field_schema="integer"))
+    upsert(pages, range(3))
+    pages.write("delete", body(points=[point(0)["id"]]))
+    pages.write("overwrite_payload", body(points=[point(1)["id"]], payload={"n": 7}))
+    os.kill(pages._worker._process.pid, signal.SIGKILL)
+    assert stored(pages) == {1: 7, 2: 2}
+    needs_the_index = json.loads(pages.read("scroll", body(order_by="n")))["points"]
+    assert [each["payload"]["n"] for each in needs_the_index] == [2, 7]
 
 
 def test_searches_and_writes_go_on_while_the_graph_is_built(store, tmp_path, monkeypatch):
@@ -105,7 +111,7 @@ def test_searches_and_writes_go_on_while_the_graph_is_built(store, tmp_path, mon
 
     monkeypatch.setattr(worker.Worker, "call", meanwhile)
     monkeypatch.setattr(collection_module, "OPTIMIZE_AFTER_POINTS", 4000)
-    eventually(lambda: pages.optimize_if_due() or graphs(tmp_path))
+    eventually(lambda: pages.tidy_if_idle() or graphs(tmp_path))
     expected = {number: number for number in [*range(1, 4200), 9000]} | {1: -1}
     assert stored(pages) == expected
     assert len(list((tmp_path / "pages").iterdir())) == 2, "the old shard is gone"

@@ -82,6 +82,8 @@ def _retrieve(shard: EdgeShard, request: models.PointRequest) -> Any:
 
 
 def _scroll(shard: EdgeShard, request: models.ScrollRequest) -> Any:
+    if isinstance(request.order_by, str):
+        request.order_by = models.OrderBy(key=request.order_by)
     found, following = shard.scroll(build("ScrollRequest", _asked(request, with_payload=True)))
     return {"points": found, "next_page_offset": following}
 

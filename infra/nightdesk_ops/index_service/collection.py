@@ -19,6 +19,7 @@ OPTIMIZE_AFTER_POINTS = 10_000
 _IDLE_SECONDS = 3
 _RETRY_SECONDS = 600
 _JOURNAL_BYTES = 256 * 2**20
+_UNFLUSHED_BYTES = 128 * 2**20
 # Edge writes through memory maps, where a full disk is a signal that kills and not an error.
 _SPARE_BYTES = 64 * 2**20
 # One byte for each point changed since the last optimisation.
@@ -31,7 +32,7 @@ class Collection:
         self._worker: Worker | None = None
         self._builder: Worker | None = None
         self._journal: deque[tuple[str, bytes]] | None = None
-        self._journal_bytes = 0
+        self._journal_bytes = self._unflushed = 0
         self._quiet_until = 0.0
         self._closed = False
         self._writing = threading.Lock()
@@ -51,13 +52,16 @@ class Collection:
             return self._open().call(call, body)[0]
 
     def write(self, call: str, body: bytes) -> bytes:
-        """Returns once the change is on disk."""
+        """Returns once the change is on disk in Edge's log, which it replays after a crash."""
         with self._writing:
             self._need_space(4 * len(body))
             worker = self._open()
             self._note(call, body)  # First, since a batch that fails may still be half applied.
             result, changed = worker.call(call, body)
-            worker.call("flush")
+            folders.persist(self._shard / "wal")
+            self._unflushed += len(body)
+            if self._unflushed > _UNFLUSHED_BYTES:
+                self._flush()
             with (self._shard / _TALLY).open("ab") as tally:
                 tally.write(bytes(changed))
             self._quiet_until = max(self._quiet_until, time.monotonic() + _IDLE_SECONDS)
@@ -72,23 +76,33 @@ class Collection:
             if self._worker:
                 self._worker.close()
 
-    def optimize_if_due(self) -> None:
+    def tidy_if_idle(self) -> None:
+        if time.monotonic() < self._quiet_until:
+            return
         tally = self._shard / _TALLY
         try:
-            changed = tally.stat().st_size if tally.exists() else 0
-            if changed >= OPTIMIZE_AFTER_POINTS and time.monotonic() >= self._quiet_until:
-                self.optimize()
+            if self._unflushed:
+                with self._writing:
+                    self._flush()
+            if tally.exists() and tally.stat().st_size >= OPTIMIZE_AFTER_POINTS:
+                self._optimize()
         except (Refusal, OSError) as error:
             log.warning("Optimising %s is put off: %s", self.folder.name, error.args[-1])
             self._quiet_until = time.monotonic() + _RETRY_SECONDS
 
-    def optimize(self) -> None:
+    def _flush(self) -> None:
+        """Lets Edge shorten its log. Searches wait for that, so the slow part is done first."""
+        folders.persist(self._shard)
+        self._open().call("flush")
+        self._unflushed = 0
+
+    def _optimize(self) -> None:
         """Optimises a copy in another process, repeats the writes made meanwhile, and switches."""
         started = time.monotonic()
         copy = folders.fresh(self.folder)
         try:
             with self._writing:
-                self._open().call("flush")
+                self._flush()
                 self._need_space(folders.size(self._shard))
                 folders.copy(self._shard, copy)
                 self._journal, self._journal_bytes = deque(), 0

@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 CURRENT = "current"
@@ -38,9 +39,11 @@ def copy(shard: Path, target: Path) -> None:
     shutil.copytree(shard, target, copy_function=_copy_file, dirs_exist_ok=True)
 
 
-def persist(shard: Path) -> None:
-    for path in shard.rglob("*"):
-        _sync(path)
+def persist(folder: Path) -> None:
+    """This covers what another process has written through a memory map."""
+    for path in (*folder.rglob("*"), folder):
+        with suppress(FileNotFoundError):  # Edge renames its log files in the background.
+            _sync(path)
 
 
 def size(shard: Path) -> int:

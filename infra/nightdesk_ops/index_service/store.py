@@ -61,7 +61,7 @@ class Store:
             collection.warm()
         while not self._closed.wait(1):
             for collection in list(self._collections.values()):
-                collection.optimize_if_due()
+                collection.tidy_if_idle()
 
     def close(self) -> None:
         self._closed.set()

@@ -26,7 +26,6 @@ class Startup:
         if not whole:
             return
         from nightdesk.archive import Archive
-
         from nightdesk_ops.airflow_api import Airflow
 
         self._say("Preparing the archive and its model")
