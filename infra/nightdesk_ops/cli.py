@@ -9,7 +9,19 @@ import typer
 from typer.core import TyperGroup
 
 from nightdesk_ml.errors import NightdeskError
-from nightdesk_ops.commands import alignment, analyze, categories, stack, teaching, text, users
+from nightdesk_ops.commands import (
+    alignment,
+    analyze,
+    categories,
+    ingest,
+    search,
+    stack,
+    teaching,
+    text,
+    upkeep,
+    upload,
+    users,
+)
 
 
 class CategoriesByDefault(TyperGroup):
@@ -31,7 +43,19 @@ train = typer.Typer(cls=CategoriesByDefault, no_args_is_help=True, help="Train a
 evaluate = typer.Typer(cls=CategoriesByDefault, no_args_is_help=True, help="Measure a model.")
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="evaluate")
-for topic in (stack, users, analyze, categories, alignment, teaching, text):
+for topic in (
+    stack,
+    upload,
+    ingest,
+    search,
+    upkeep,
+    users,
+    analyze,
+    categories,
+    alignment,
+    teaching,
+    text,
+):
     topic.register(app, train, evaluate)
 
 

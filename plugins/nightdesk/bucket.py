@@ -2,11 +2,11 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from pathlib import Path
+from typing import IO, Any
 from urllib.parse import urlsplit
 
 import urllib3
@@ -20,6 +20,10 @@ from nightdesk.settings import Settings
 FILE_TIME = "x-amz-meta-mtime"
 """The file's own modification time in Unix seconds, under the name that rclone uses too."""
 _CHUNK = 1024**2
+
+
+class Refused(Outage):
+    """The store is up, and said no to this request."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,17 +76,12 @@ class Bucket:
 
     def entries(self, prefix: str = "") -> Iterator[Entry]:
         with self._errors():
-            for each in self.client.list_objects(self.name, prefix or None, recursive=True):
-                modified = each.last_modified.replace(microsecond=0)
-                yield Entry(each.object_name, each.etag or "", each.size or 0, modified)
+            yield from map(_entry, self.client.list_objects(self.name, prefix, recursive=True))
 
-    def has(self, key: str) -> bool:
-        try:
-            with self._errors(key):
-                self.client.stat_object(self.name, key)
-        except NotFound:
-            return False
-        return True
+    def stat(self, key: str) -> Entry | None:
+        with suppress(NotFound), self._errors(key):
+            return _entry(self.client.stat_object(self.name, key))
+        return None
 
     @contextmanager
     def open(self, key: str, etag: str | None = None) -> Iterator[Download]:
@@ -107,10 +106,10 @@ class Bucket:
         with self._errors(key):
             self.client.put_object(self.name, key, io.BytesIO(data), len(data))
 
-    def put_file(self, key: str, path: Path) -> None:
-        file_time = {FILE_TIME: str(int(path.stat().st_mtime))}
+    def put_stream(self, key: str, stream: IO[bytes], size: int, file_time: float) -> None:
+        metadata: Any = {FILE_TIME: str(int(file_time))}
         with self._errors(key):
-            self.client.fput_object(self.name, key, str(path), metadata=file_time)  # type: ignore[arg-type]
+            self.client.put_object(self.name, key, stream, size, metadata=metadata)  # type: ignore[arg-type]
 
     def delete(self, keys: Iterable[str]) -> None:
         with self._errors():
@@ -124,7 +123,7 @@ class Bucket:
         except S3Error as error:
             if error.code in ("NoSuchKey", "PreconditionFailed"):
                 raise NotFound(f"{key!r} is no longer in the bucket {self.name}.") from None
-            raise Outage(
+            raise Refused(
                 f"The object store refused a request to the bucket {self.name}: "
                 f"{error.code}: {error.message}"
             ) from error
@@ -133,6 +132,11 @@ class Bucket:
                 "The object store is not answering, or its disk is full. "
                 "Check it with `nightdesk status`, and start it with `nightdesk up`."
             ) from error
+
+
+def _entry(found: Any) -> Entry:
+    modified = found.last_modified.replace(microsecond=0)
+    return Entry(found.object_name, found.etag or "", found.size or 0, modified)
 
 
 def _date(headers: urllib3.HTTPHeaderDict) -> datetime:

@@ -10,7 +10,16 @@ from nightdesk import models
 from nightdesk.archive import Archive
 from nightdesk.catalog import chunked, tables
 from nightdesk.catalog.documents import reopen
-from nightdesk.catalog.tables import AnalysisState, ScanState, analyses, now, pages, runs, scans
+from nightdesk.catalog.tables import (
+    AnalysisState,
+    ScanState,
+    analyses,
+    batches,
+    now,
+    pages,
+    runs,
+    scans,
+)
 from nightdesk.ingest.report import Sum
 
 _NIGHT_OVERDUE = timedelta(hours=26)
@@ -97,3 +106,15 @@ def retry(archive: Archive, keys: Iterable[str] | None = None) -> int:
             reopen(db, {each for each in db.scalars(select(scans.c.content).where(theirs)) if each})
             db.execute(update(scans).where(theirs).values(state=ScanState.WAITING, reason=None))
     return len(chosen)
+
+
+def progress(archive: Archive, dag_run: str) -> tuple[int, int] | None:
+    """Scans done and scans selected, once `discover` is through. Other runs' work counts too."""
+    with archive.catalog.read() as db:
+        latest = select(runs).where(runs.c.dag_run == dag_run).order_by(runs.c.started.desc())
+        run = db.execute(latest.limit(1)).first()
+        if not run or run.selected is None:
+            return None
+        beside = runs.c.finished.is_(None) | (runs.c.finished > run.started)
+        analysed = select(func.sum(batches.c.analysed)).join(runs, runs.c.id == batches.c.run)
+        return min(db.scalar(analysed.where(beside)) or 0, run.selected), run.selected

@@ -1,7 +1,8 @@
 """The SQL database that accounts for scans, pages and corrections."""
 
+import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -70,6 +71,14 @@ class Catalog:
         self._check_format()
         with self._transaction(None) as db:
             db.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
+    def replace_with(self, other: "Catalog") -> None:
+        """In one step, so that a crash leaves the old catalog or the new."""
+        with (
+            closing(sqlite3.connect(other.path)) as new,
+            closing(sqlite3.connect(self.path)) as old,
+        ):
+            new.backup(old)
 
     def erase_log(self) -> None:
         """Empty the write-ahead log, where deleted rows linger."""

@@ -1,0 +1,78 @@
+"""Erases scans that have left the inbox, with all that was derived from them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, select, union, update
+
+from nightdesk.archive import Archive
+from nightdesk.catalog import chunked
+from nightdesk.catalog.documents import refresh, settle
+from nightdesk.catalog.leases import lease
+from nightdesk.catalog.tables import claims, corrections, listings, scans
+from nightdesk.errors import NotFound
+from nightdesk.ingest.listing import LISTING
+from nightdesk.sweep import sweep
+from nightdesk.sync import sync
+from nightdesk_ml.errors import NightdeskError
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    scans: int
+    documents: int
+    copies: list[str]
+    """Other keys that hold the same documents, whose pages therefore stay."""
+
+
+def missing_keys(archive: Archive) -> list[str]:
+    with archive.catalog.read() as db:
+        return list(db.scalars(select(scans.c.key).where(scans.c.missing).order_by(scans.c.key)))
+
+
+def forget(archive: Archive, keys: Collection[str]) -> Forgotten:
+    """All of the keys or none. If this is cut short, the next run finishes the erasing."""
+    with lease(archive.catalog, LISTING):
+        for key in keys:
+            if archive.inbox.stat(key):
+                raise NightdeskError(
+                    f"{key!r} is still in the inbox, and the next run would take it in again. "
+                    "Nightdesk never deletes an original: remove it from the bucket first."
+                )
+        with archive.catalog.write() as db:
+            documents = _remove_scans(db, keys)
+            copies = _holders(db, documents)
+            erased = documents - set(copies.values())
+            refresh(db, documents)
+            settle(db, documents)
+            for chunk in chunked(erased):
+                db.execute(delete(corrections).where(corrections.c.document.in_(chunk)))
+    sync(archive, documents)
+    sweep(archive)
+    archive.catalog.erase_log()
+    return Forgotten(len(set(keys)), len(erased), sorted(copies))
+
+
+def _remove_scans(db: Connection, keys: Collection[str]) -> set[str]:
+    documents = set()
+    for chunk in chunked(set(keys)):
+        removed = db.execute(delete(scans).where(scans.c.key.in_(chunk)).returning(scans)).all()
+        if unknown := set(chunk) - {scan.key for scan in removed}:
+            raise NotFound(f"The catalog has no scan {min(unknown)!r}. Nothing was erased.")
+        documents |= {each for scan in removed for each in (scan.document, scan.content) if each}
+        still_listed = sum(not scan.missing for scan in removed)
+        db.execute(update(listings).values(listed=listings.c.listed - still_listed))
+        db.execute(delete(claims).where(claims.c.key.in_(chunk)))
+    return documents
+
+
+def _holders(db: Connection, documents: set[str]) -> dict[str, str]:
+    """Key to document."""
+    columns = scans.c.document, scans.c.content
+    return {
+        key: document
+        for chunk in chunked(documents)
+        for key, document in db.execute(
+            union(*(select(scans.c.key, column).where(column.in_(chunk)) for column in columns))
+        )
+    }
