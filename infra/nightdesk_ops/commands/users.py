@@ -1,7 +1,64 @@
-"""Commands."""
+"""`nightdesk user`: the accounts that staff sign in to the app with."""
+
+import sys
+from typing import Annotated
 
 import typer
 
+from nightdesk import accounts
+from nightdesk.accounts import Role
+from nightdesk.archive import Archive
+
+user = typer.Typer(no_args_is_help=True, help="Manage the accounts that staff sign in with.")
+
 
 def register(app: typer.Typer, train: typer.Typer, evaluate: typer.Typer) -> None:
-    pass
+    app.add_typer(user, name="user")
+
+
+@user.command()
+def add(
+    name: str,
+    role: Annotated[
+        Role,
+        typer.Option(help="A viewer finds pages, a reviewer corrects them, an admin does all."),
+    ] = Role.VIEWER,
+) -> None:
+    """Add an account. Its password is asked for, or read from standard input."""
+    added = accounts.add(Archive(), name, role, _read_password())
+    print(f"Added {added.name} as {added.role}.")
+
+
+@user.command("list")
+def list_accounts() -> None:
+    """List the accounts and their roles."""
+    for each in accounts.everyone(Archive()):
+        print(f"{each.name:<24} {each.role}")
+
+
+@user.command()
+def remove(name: str) -> None:
+    """Remove an account and sign it out. Its corrections stay."""
+    accounts.remove(Archive(), name)
+    print(f"Removed {name}.")
+
+
+@user.command()
+def password(name: str) -> None:
+    """Give an account a new password, and sign it out everywhere."""
+    accounts.set_password(Archive(), name, _read_password())
+    print(f"Changed the password of {name}.")
+
+
+@user.command()
+def role(name: str, role: Role) -> None:
+    """Give an account another role, from its next click on."""
+    accounts.set_role(Archive(), name, role)
+    print(f"{name} is now {role}.")
+
+
+def _read_password() -> str:
+    """Never an argument, which other users of the machine could read."""
+    if sys.stdin.isatty():
+        return typer.prompt("Password", hide_input=True, confirmation_prompt=True)
+    return sys.stdin.readline().rstrip("\r\n")
