@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from nightdesk import models
 from nightdesk.archive import Archive
 from nightdesk.catalog import chunked
-from nightdesk.catalog.tables import corrections
+from nightdesk.catalog.teaching_tables import corrections
 from nightdesk_ml.classify.card import ModelCard
 from nightdesk_ml.verdict import Verdict, weigh
 

@@ -153,19 +153,6 @@ pages = Table(
     Index("pages_by_category", "model", "category", "date", "document", "confidence", "unsure"),
 )
 
-corrections = Table(
-    "corrections",
-    metadata,
-    # Tied to no model and no analysis, so that they outlive both. The last one not undone holds.
-    Column("id", Integer, primary_key=True),
-    Column("page", Text, nullable=False, index=True),
-    Column("document", Text, nullable=False, index=True),
-    Column("category", Text, nullable=False),
-    Column("author", Text, nullable=False),
-    Column("created", Instant, nullable=False),
-    Column("undone", Instant),
-)
-
 changes = Table(
     "changes",
     metadata,
