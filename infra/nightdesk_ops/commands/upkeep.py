@@ -64,7 +64,7 @@ def forget(
         bool, typer.Option("--missing", help="Every scan whose original is missing.")
     ] = False,
 ) -> None:
-    """Erase scans that have left the inbox, and all that was derived from them. There is no undo."""
+    """Erase scans that have left the inbox, and all that was derived from them, for good."""
     from nightdesk import forget as forgetting
     from nightdesk.archive import Archive
 
