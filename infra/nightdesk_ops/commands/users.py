@@ -1,13 +1,14 @@
 """`nightdesk user`: the accounts that staff sign in to the app with."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from nightdesk import accounts
-from nightdesk.accounts import Role
-from nightdesk.archive import Archive
+if TYPE_CHECKING:
+    from nightdesk.archive import Archive
+
+RoleName = Literal["viewer", "reviewer", "admin"]
 
 user = typer.Typer(no_args_is_help=True, help="Manage the accounts that staff sign in with.")
 
@@ -20,41 +21,57 @@ def register(app: typer.Typer, train: typer.Typer, evaluate: typer.Typer) -> Non
 def add(
     name: str,
     role: Annotated[
-        Role,
+        RoleName,
         typer.Option(help="A viewer finds pages, a reviewer corrects them, an admin does all."),
-    ] = Role.VIEWER,
+    ] = "viewer",
 ) -> None:
     """Add an account. Its password is asked for, or read from standard input."""
-    added = accounts.add(Archive(), name, role, _read_password())
+    from nightdesk import accounts
+
+    added = accounts.add(_archive(), name, accounts.Role(role), _read_password())
     print(f"Added {added.name} as {added.role}.")
 
 
 @user.command("list")
 def list_accounts() -> None:
     """List the accounts and their roles."""
-    for each in accounts.everyone(Archive()):
+    from nightdesk import accounts
+
+    for each in accounts.everyone(_archive()):
         print(f"{each.name:<24} {each.role}")
 
 
 @user.command()
 def remove(name: str) -> None:
     """Remove an account and sign it out. Its corrections stay."""
-    accounts.remove(Archive(), name)
+    from nightdesk import accounts
+
+    accounts.remove(_archive(), name)
     print(f"Removed {name}.")
 
 
 @user.command()
 def password(name: str) -> None:
     """Give an account a new password, and sign it out everywhere."""
-    accounts.set_password(Archive(), name, _read_password())
+    from nightdesk import accounts
+
+    accounts.set_password(_archive(), name, _read_password())
     print(f"Changed the password of {name}.")
 
 
 @user.command()
-def role(name: str, role: Role) -> None:
+def role(name: str, role: RoleName) -> None:
     """Give an account another role, from its next click on."""
-    accounts.set_role(Archive(), name, role)
+    from nightdesk import accounts
+
+    accounts.set_role(_archive(), name, accounts.Role(role))
     print(f"{name} is now {role}.")
+
+
+def _archive() -> "Archive":
+    from nightdesk.archive import Archive
+
+    return Archive()
 
 
 def _read_password() -> str:
