@@ -14,7 +14,7 @@ from nightdesk.catalog.changes import note
 from nightdesk.catalog.documents import reopen
 from nightdesk.catalog.leases import lease
 from nightdesk.catalog.tables import AnalysisState, analyses, pages, parts, scans
-from nightdesk.errors import NotFound, Outage
+from nightdesk.errors import IndexLost, NotFound
 from nightdesk.ids import page_id, thumbnail_key
 from nightdesk.ingest.listing import Comparison, list_inbox
 from nightdesk.ingest.report import Sum
@@ -95,11 +95,9 @@ def _index(archive: Archive) -> Iterator[Difference]:
         versions = models.live(db)
     for version in versions:
         index = archive.index(version)
-        index.exists()  # An outage ends the check here, and is not taken for damage.
         try:
             points = {page: payload.get("document", "") for page, payload in index.payloads()}
-        except Outage:
-            index.exists()
+        except IndexLost:
             rebuild = partial(_rebuild, archive, version)
             yield Difference("Collections that are lost or damaged", [index.name], rebuild)
             continue
@@ -156,7 +154,6 @@ def _reopen(archive: Archive, documents: set[str]) -> None:
 
 
 def _rebuild(archive: Archive, version: str) -> None:
-    archive.index(version).drop()
     models.ensure_collection(archive, version, models.card(archive, version).has_tower)
     sync(archive)
 

@@ -7,6 +7,10 @@ class Outage(NightdeskError):
     """A service does not answer. No scan is to blame, so the work is tried again."""
 
 
+class IndexLost(Outage):
+    """A collection is gone or damaged. It is derived, so it can be rebuilt."""
+
+
 class NotFound(NightdeskError):
     """The page, scan or object that was asked for is not there."""
 

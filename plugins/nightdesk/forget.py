@@ -9,11 +9,12 @@ from nightdesk.archive import Archive
 from nightdesk.catalog import chunked
 from nightdesk.catalog.documents import refresh, settle
 from nightdesk.catalog.leases import lease
-from nightdesk.catalog.tables import claims, corrections, listings, scans
+from nightdesk.catalog.tables import claims, listings, scans
 from nightdesk.errors import NotFound
 from nightdesk.ingest.listing import LISTING
 from nightdesk.sweep import sweep
 from nightdesk.sync import sync
+from nightdesk.teaching import erasure
 from nightdesk_ml.errors import NightdeskError
 
 
@@ -45,10 +46,10 @@ def forget(archive: Archive, keys: Collection[str]) -> Forgotten:
             erased = documents - set(copies.values())
             refresh(db, documents)
             settle(db, documents)
-            for chunk in chunked(erased):
-                db.execute(delete(corrections).where(corrections.c.document.in_(chunk)))
+            erasure.erase_rows(db, erased)
     sync(archive, documents)
     sweep(archive)
+    erasure.purge_heads(archive)
     archive.catalog.erase_log()
     return Forgotten(len(set(keys)), len(erased), sorted(copies))
 

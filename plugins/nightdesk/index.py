@@ -12,7 +12,7 @@ from qdrant_client import models as q
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from nightdesk.catalog import chunked
-from nightdesk.errors import Outage
+from nightdesk.errors import IndexLost, Outage
 from nightdesk.filters import Filters
 from nightdesk.settings import Settings
 
@@ -47,11 +47,11 @@ def index_errors() -> Iterator[None]:
     try:
         yield
     except UnexpectedResponse as error:
-        if error.status_code == 404:
-            raise Outage(
-                "The index has lost its collection. Rebuild it with `nightdesk check --repair`."
-            ) from error
         said = error.content.decode(errors="replace")[:300]
+        if error.status_code == 404 or "cannot be opened" in said:
+            raise IndexLost(
+                "The index is lost or damaged. Rebuild it with `nightdesk check --repair`."
+            ) from error
         raise Outage(f"The index refused a request ({error.status_code}): {said}") from error
     except ApiException as error:
         raise Outage(

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Select, exists, func, insert, select, update
 from nightdesk.archive import Archive
 from nightdesk.catalog.changes import note_all
 from nightdesk.catalog.tables import AnalysisState, ModelState, analyses, changes, models
-from nightdesk.errors import Outage
+from nightdesk.errors import IndexLost, Outage
 from nightdesk.settings import Settings
 from nightdesk_ml.bundle import Bundle
 from nightdesk_ml.classify.card import ModelCard
@@ -125,11 +125,14 @@ def switch(archive: Archive) -> None:
 
 
 def ensure_collection(archive: Archive, version: str, has_tower: bool) -> None:
-    """A collection that was lost is made anew, and the next `sync` fills it."""
+    """A collection that was lost or damaged is made anew, and the next `sync` fills it."""
     index = archive.index(version)
-    if not index.exists():
+    try:
+        index.count()
+    except IndexLost:
         with archive.catalog.write() as db:
             note_all(db, version)
+        index.drop()
     index.ensure(has_tower)
 
 

@@ -9,11 +9,16 @@ from sqlalchemy import Connection, Row, func, select
 
 from nightdesk import models
 from nightdesk.archive import Archive
-from nightdesk.catalog.tables import AnalysisState, analyses, pages, scans
-from nightdesk.errors import NotFound
+from nightdesk.catalog.tables import AnalysisState, analyses, changes, pages, scans
+from nightdesk.errors import NotFound, Outage
 from nightdesk.filters import Filters, starts_with
 from nightdesk.ids import thumbnail_key
 from nightdesk_ml.records import BadPage, Geometry
+
+_BEHIND = (
+    "The index has not caught up with the archive. The next run sees to that, "
+    "and `nightdesk check --repair` does so now."
+)
 
 
 @dataclass(frozen=True)
@@ -113,7 +118,7 @@ def similar(archive: Archive, page: Hit, filters: Filters, limit: int) -> list[H
     """The pages that look most like `page`, which is not among them."""
     look = archive.index(page.model).vector(page.id)
     if look is None:
-        raise NotFound("This page has not reached the index yet. Try again after the next run.")
+        raise Outage(_BEHIND)
     found = nearest(archive, page.model, look, filters, limit + 1)
     return [hit for hit in found if hit.id != page.id][:limit]
 
@@ -124,6 +129,8 @@ def nearest(
     """`model` is the version that made `look`: two vector spaces are never mixed."""
     scores = archive.index(model).nearest(look, filters, limit)
     with archive.catalog.read() as db:
+        if not scores and db.scalar(select(changes.c.id).where(changes.c.vectors).limit(1)):
+            raise Outage(_BEHIND)
         return hits(db, model, scores, filters)
 
 

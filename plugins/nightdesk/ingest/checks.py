@@ -68,7 +68,7 @@ def compare_nights(
     """Warnings where this night differs from those before by more than chance would give."""
     checks: list[tuple[Expected, float, str]] = []
     if arrived is not None:
-        expected = Expected("new_scans", 1, None, "Scans arrived since the last night")
+        expected = Expected("new_scans", 1, None, f"{arrived:,} scans arrived since the last night")
         checks.append((expected, arrived, "No scans arrived since the last night."))
     for what, whole in [("blank", "pages"), ("unsure", "pages"), ("quarantined", "scans")]:
         count, earlier = getattr(night, whole), getattr(before, whole)
@@ -76,7 +76,9 @@ def compare_nights(
             share, usual = getattr(night, what) / count, getattr(before, what) / earlier
             chance = 3 * math.sqrt(max(usual * (1 - usual), 0.01) * (1 / count + 1 / earlier))
             most = round(usual + max(0.05, usual / 2, chance), 3)
-            expected = Expected(f"{what}_share", 0, most, f"No jump in {what} {whole}")
+            expected = Expected(
+                f"{what}_share", 0, most, f"The share of {what} {whole} is {share:.3f}"
+            )
             checks.append(
                 (expected, share, f"{share:.0%} of {whole} are {what}; {usual:.0%} is usual.")
             )
@@ -96,10 +98,13 @@ def _mix_shift(night: Counter[str], before: Counter[str]) -> tuple[Expected, flo
         return None
     gains = {name: night[name] / count - before[name] / earlier for name in night | before}
     chance = math.sqrt(len(gains) * (1 / count + 1 / earlier)) / 2
-    expected = Expected("mix_shift", 0, round(0.2 + chance, 3), "The mix of categories is as usual")
+    shift = sum(map(abs, gains.values())) / 2
+    expected = Expected(
+        "mix_shift", 0, round(0.2 + chance, 3), f"The mix has shifted by {shift:.3f}"
+    )
     most = max(gains, key=gains.__getitem__)
     warning = (
         f"The mix of categories has shifted: {night[most] / count:.0%} of pages are {most}; "
         f"{before[most] / earlier:.0%} is usual."
     )
-    return expected, sum(map(abs, gains.values())) / 2, warning
+    return expected, shift, warning

@@ -39,7 +39,10 @@ def validate(
     batch = asset.add_batch_definition_whole_dataframe(run).get_batch({"dataframe": frame})
     expectations = [
         gx.expectations.ExpectColumnValuesToBeBetween(
-            column=each.column, min_value=each.least, max_value=each.most, notes=each.meaning
+            column=each.column,
+            min_value=each.least,
+            max_value=each.most,
+            description=f"{each.meaning}. Allowed: {each.least:g} to {each.most or float('inf'):g}.",
         )
         for each in expected
     ]
