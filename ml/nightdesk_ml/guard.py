@@ -78,9 +78,7 @@ class Worker(Generic[Result]):
     `make_step` is pickled and called there once; what it returns is applied to each page.
     """
 
-    def __init__(
-        self, limits: Limits, make_step: Callable[[], Callable[[RawPage], Result]]
-    ) -> None:
+    def __init__(self, limits: Limits, make_step: Callable[[], Callable[..., Result]]) -> None:
         self._limits = limits
         self._settings = limits, make_step
         self._stopped = False
@@ -90,9 +88,9 @@ class Worker(Generic[Result]):
         """The file's pages. Raises BadFile."""
         return self._ask(job, None, None)
 
-    def page(self, job: Job, number: int, max_side: int | None) -> Result:
-        """What the step makes of one page. Raises BadFile."""
-        return self._ask(job, number, max_side)
+    def page(self, job: Job, number: int, max_side: int | None, *extra: object) -> Result:
+        """What the step makes of one page and of `extra`. Raises BadFile."""
+        return self._ask(job, number, max_side, *extra)
 
     def interrupt(self) -> None:
         """From any thread: end the request in progress, and refuse later ones."""
@@ -104,14 +102,14 @@ class Worker(Generic[Result]):
         self.interrupt()
         self._discard()
 
-    def _ask(self, job: Job, number: int | None, max_side: int | None) -> Any:
+    def _ask(self, job: Job, *request: object) -> Any:
         """A process may be killed through no fault of the file, so a fresh one tries again."""
         for _ in range(_ATTEMPTS):
             if self._stopped:
                 break
             process = self._process = self._process or _Process(self._settings)
             try:
-                reply = self._exchange(process, (job.number, job.path.absolute(), number, max_side))
+                reply = self._exchange(process, (job.number, job.path.absolute(), *request))
             except (EOFError, ConnectionError):
                 ending = self._discard()
                 continue

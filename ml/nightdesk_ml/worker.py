@@ -16,7 +16,7 @@ import psutil
 from nightdesk_ml.decode import Document
 from nightdesk_ml.decode.refusals import blaming_the_file
 from nightdesk_ml.errors import BadFile
-from nightdesk_ml.records import BadPage, Limits, RawPage
+from nightdesk_ml.records import BadPage, Limits
 
 _IDLE_SECONDS = 5
 _BYTES_A_PIXEL = 16
@@ -26,12 +26,14 @@ _SPARE_BYTES = 1 << 30
 class Desk:
     """Keeps the last file open, since its next page is the likeliest request."""
 
-    def __init__(self, limits: Limits, step: Callable[[RawPage], Any]) -> None:
+    def __init__(self, limits: Limits, step: Callable[..., Any]) -> None:
         self._limits, self._step = limits, step
         self._job: int | None = None
         self._document: Document | None = None
 
-    def answer(self, job: int, path: Path, number: int | None, max_side: int | None) -> Any:
+    def answer(
+        self, job: int, path: Path, number: int | None, max_side: int | None, *extra: Any
+    ) -> Any:
         """What the step makes of a page; for no number, the count of pages."""
         if self._document is None or job != self._job:
             self.clear()
@@ -42,7 +44,7 @@ class Desk:
         if isinstance(page, BadPage):
             raise BadFile(page.reason)
         with blaming_the_file("picture"):
-            return self._step(page)
+            return self._step(page, *extra)
 
     def clear(self) -> None:
         if self._document is not None:

@@ -1,10 +1,10 @@
 """The Qdrant collection of one model version, in which a point is a page."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from qdrant_client import QdrantClient
@@ -18,16 +18,32 @@ from nightdesk.settings import Settings
 
 Payload = dict[str, Any]
 Vectors = dict[str, np.ndarray]
+Point = TypeVar("Point", tuple[str, Payload], tuple[str, Vectors, Payload])
 
-_PAYLOAD_INDEXES = {
+_TOKENS = q.TextIndexParams(
+    type=q.TextIndexType.TEXT,
+    tokenizer=q.TokenizerType.WHITESPACE,
+    lowercase=False,
+    phrase_matching=True,
+    scoring=True,
+)
+_PAYLOAD_INDEXES: dict[str, q.PayloadFieldSchema] = {
     "document": q.PayloadSchemaType.KEYWORD,
+    "number": q.PayloadSchemaType.INTEGER,
     "category": q.PayloadSchemaType.KEYWORD,
     "confidence": q.PayloadSchemaType.FLOAT,
     "unsure": q.PayloadSchemaType.BOOL,
     "scans[].folders": q.PayloadSchemaType.KEYWORD,
     "scans[].date": q.PayloadSchemaType.INTEGER,
+    "names": _TOKENS,
+    "words": _TOKENS,
 }
-_POINTS_PER_REQUEST = 200
+_FROM_CATALOG = [
+    *("document", "number", "category", "confidence", "unsure", "blank"),
+    *("scans", "names", "reading"),
+]
+"""All of a payload but `words` and `text`, which are bulky. `reading` is their digest."""
+_POINTS_PER_REQUEST, _CHARACTERS_PER_REQUEST = 200, 1_000_000
 
 
 def connect(settings: Settings) -> QdrantClient:
@@ -94,7 +110,7 @@ class Index:
 
     @index_errors()
     def upsert(self, points: Iterable[tuple[str, Vectors, Payload]]) -> None:
-        for chunk in chunked(points, _POINTS_PER_REQUEST):
+        for chunk in _requests(points):
             structs = [
                 q.PointStruct(id=page, vector={k: v.tolist() for k, v in named.items()}, payload=p)
                 for page, named, p in chunk
@@ -102,12 +118,11 @@ class Index:
             self.client.upsert(self.name, structs)
 
     @index_errors()
-    def overwrite_payloads(self, payloads: Mapping[str, Payload]) -> None:
-        for chunk in chunked(payloads.items(), _POINTS_PER_REQUEST):
+    def set_payloads(self, payloads: Iterable[tuple[str, Payload]]) -> None:
+        """Fields that are not given stay as they are."""
+        for chunk in _requests(payloads):
             operations = [
-                q.OverwritePayloadOperation(
-                    overwrite_payload=q.SetPayload(payload=payload, points=[page])
-                )
+                q.SetPayloadOperation(set_payload=q.SetPayload(payload=payload, points=[page]))
                 for page, payload in chunk
             ]
             self.client.batch_update_points(self.name, operations)
@@ -122,12 +137,14 @@ class Index:
         return self.client.count(self.name).count
 
     def payloads(self, documents: list[str] | None = None) -> Iterator[tuple[str, Payload]]:
-        """The id and payload of each point of these documents, or of all."""
+        """The id and payload, less its text, of each point of these documents, or of all."""
         only = None if documents is None else q.Filter(must=[_any_of("document", documents)])
         offset = None
         with index_errors():
             while True:
-                points, offset = self.client.scroll(self.name, only, limit=1000, offset=offset)
+                points, offset = self.client.scroll(
+                    self.name, only, limit=1000, offset=offset, with_payload=_FROM_CATALOG
+                )
                 yield from ((str(point.id), point.payload or {}) for point in points)
                 if offset is None:
                     return
@@ -138,23 +155,39 @@ class Index:
         return found[0].vector[using] if found else None  # type: ignore[index,return-value,call-overload]
 
     @index_errors()
+    def texts(self, pages: Iterable[str]) -> dict[str, str]:
+        found = self.client.retrieve(self.name, list(pages), with_payload=["text"])
+        return {str(point.id): (point.payload or {}).get("text", "") for point in found}
+
+    @index_errors()
+    def ranked(self, requests: Sequence[q.QueryRequest]) -> list[dict[str, float]]:
+        """For each request, page ids with their scores, best first."""
+        answers = self.client.query_batch_points(self.name, requests)
+        return [{str(point.id): point.score for point in each.points} for each in answers]
+
+    @index_errors()
     def nearest(
-        self, vector: Iterable[float], filters: Filters, limit: int, using: str = "look"
+        self,
+        vector: Iterable[float],
+        filters: Filters,
+        limit: int,
+        using: str = "look",
+        also: Sequence[q.Condition] = (),
     ) -> dict[str, float]:
         """Page ids with their cosines, nearest first."""
         found = self.client.query_points(
             self.name,
             [float(number) for number in vector],
             using=using,
-            query_filter=as_filter(filters),
+            query_filter=as_filter(filters, also),
             limit=limit,
             with_payload=False,
         )
         return {str(point.id): point.score for point in found.points}
 
 
-def as_filter(filters: Filters) -> q.Filter | None:
-    must: list[q.Condition] = []
+def as_filter(filters: Filters, also: Sequence[q.Condition] = ()) -> q.Filter | None:
+    must = list(also)
     if filters.categories:
         must.append(_any_of("category", filters.categories))
     if filters.min_confidence:
@@ -168,6 +201,20 @@ def as_filter(filters: Filters) -> q.Filter | None:
     if on_scan:
         must.append(q.NestedCondition(nested=q.Nested(key="scans", filter=q.Filter(must=on_scan))))
     return q.Filter(must=must) if must else None
+
+
+def _requests(points: Iterable[Point]) -> Iterator[list[Point]]:
+    """Well under Qdrant's 32 MiB, however much text the pages have."""
+    chunk: list[Point] = []
+    characters = 0
+    for point in points:
+        chunk.append(point)
+        characters += len(point[-1].get("text", ""))
+        if len(chunk) == _POINTS_PER_REQUEST or characters > _CHARACTERS_PER_REQUEST:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
 
 
 def _any_of(field: str, values: Iterable[str]) -> q.FieldCondition:

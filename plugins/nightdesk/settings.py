@@ -45,6 +45,9 @@ class Settings(BaseSettings):
     retry_seconds: int = Field(30, gt=0)
     notify_url: SecretStr | None = None
 
+    read_text: bool = True
+    languages: str = Field("eng", pattern=r"^[a-z_]+(\+[a-z_]+)*$")
+
     max_file_mb: int = Field(Limits.file_bytes // 1024**2, gt=0)
     max_pages: int = Field(Limits.pages, gt=0)
     max_megapixels: int = Field(Limits.page_pixels // 10**6, gt=0)

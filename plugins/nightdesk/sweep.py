@@ -12,6 +12,7 @@ from nightdesk.catalog.leases import lease
 from nightdesk.catalog.tables import AnalysisState, ModelState, analyses, models, parts
 from nightdesk.ids import thumbnail_key
 from nightdesk.models import stored_key
+from nightdesk.text import store
 
 SWEEP = "sweep"
 """The lease that is held while files are erased."""
@@ -68,6 +69,7 @@ def _erase_some(archive: Archive) -> bool:
             if not row.replaced
             for number in range(row.page_count)
         )
+        store.erase(archive, {row.document for row in dead})
         archive.work.delete(files - kept.keys())
         for file, inside in kept.items():
             results.keep_only(archive, file, inside)

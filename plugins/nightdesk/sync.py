@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, func, select
 
 from nightdesk import models
 from nightdesk.archive import Archive
 from nightdesk.catalog import chunked
 from nightdesk.catalog.tables import AnalysisState, analyses, changes, pages, scans
+from nightdesk.catalog.text_tables import readings
 from nightdesk.ids import folders_of, page_id
+from nightdesk.text import fields as text_fields
+from nightdesk.text import store
 
 if TYPE_CHECKING:
     from nightdesk.index import Payload, Vectors
@@ -41,17 +44,26 @@ def sync(archive: Archive, documents: Iterable[str] | None = None) -> None:
 
 
 def payloads(db: Connection, model: str, documents: list[str]) -> dict[str, "Payload"]:
-    """What the index should hold for these documents, by page id."""
+    """What the index should hold for these documents, by page id. `reading` names their text."""
     held_by = defaultdict(list)
     holders = select(scans.c.document, scans.c.key, scans.c.date).order_by(scans.c.key)
     for document, key, date in db.execute(holders.where(scans.c.document.in_(documents))):
         scan = {"key": key, "folders": folders_of(key), "date": int(date.timestamp())}
         held_by[document].append(scan)
+    shared = {
+        document: {"scans": held, "names": text_fields.of_names(scan["key"] for scan in held)}
+        for document in documents
+        for held in [held_by[document]]
+    }
     fields = pages.c["document", "number", "category", "confidence", "unsure", "blank"]
-    rows = select(pages.c.id, *fields).where(pages.c.model == model)
+    rows = (
+        select(pages.c.id, *fields, func.coalesce(readings.c.stamp, "").label("reading"))
+        .outerjoin(readings, readings.c.page == pages.c.id)
+        .where(pages.c.model == model, pages.c.document.in_(documents))
+    )
     return {
-        row.id: dict(zip(fields.keys(), row[1:], strict=True), scans=held_by[row.document])
-        for row in db.execute(rows.where(pages.c.document.in_(documents)))
+        row.id: dict(zip(row._fields[1:], row[1:], strict=True), **shared[row.document])
+        for row in db.execute(rows)
     }
 
 
@@ -68,9 +80,10 @@ def _send(archive: Archive, model: str, documents: list[str], renewed: Collectio
         index.delete(held.keys() - wanted.keys())
         if whole:
             index.upsert(_points(archive, model, whole))
-        index.overwrite_payloads(
-            {p: v for p, v in wanted.items() if p not in whole and v != held[p]}
-        )
+        changed = {p: v for p, v in wanted.items() if p not in whole and v != held[p]}
+        reread = {p: v for p, v in changed.items() if v["reading"] != held[p].get("reading")}
+        index.set_payloads(_with_text(archive, reread))
+        index.set_payloads((p, v) for p, v in changed.items() if p not in reread)
         sent, renewed = wanted, ()
 
 
@@ -87,6 +100,12 @@ def _points(
     with archive.catalog.read() as db:
         ids = db.scalars(published).all()
     for frame in results.read(archive, ids, _VECTORS):
-        for row in frame.to_dict("records"):
-            if (page := page_id(row["document"], row["number"])) in wanted:
-                yield page, {name: row[name] for name in _VECTORS if name in row}, wanted[page]
+        rows = {page_id(row["document"], row["number"]): row for row in frame.to_dict("records")}
+        for page, payload in _with_text(archive, {p: wanted[p] for p in rows if p in wanted}):
+            yield page, {name: rows[page][name] for name in _VECTORS if name in frame}, payload
+
+
+def _with_text(archive: Archive, wanted: dict[str, "Payload"]) -> Iterator[tuple[str, "Payload"]]:
+    for chunk in chunked(wanted):
+        texts = store.texts(archive, [page for page in chunk if wanted[page]["reading"]])
+        yield from ((p, wanted[p] | text_fields.of_text(texts.get(p, ""))) for p in chunk)

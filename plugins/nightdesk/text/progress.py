@@ -1,0 +1,74 @@
+"""How much has been read: the sum of the `read_text` DAG."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, exists, func, select
+
+from nightdesk import models
+from nightdesk.archive import Archive
+from nightdesk.catalog.tables import pages, scans
+from nightdesk.catalog.text_tables import readings
+from nightdesk.status import Refusal
+
+WITH_READINGS = pages.outerjoin(readings, readings.c.page == pages.c.id)
+DUE: ColumnElement[bool] = readings.c.due.is_not(False)
+"""Holds too for a page that has no row yet."""
+HAS_ORIGINAL = exists().where(scans.c.content == pages.c.document, scans.c.missing.is_(False))
+_FAILED = readings.c.due.is_(False) & readings.c.stamp.is_(None) & readings.c.error.is_not(None)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """pages = read + failed + waiting + missing, each counted from stored states."""
+
+    pages: int
+    read: int
+    failed: int
+    waiting: int
+    missing: int
+    """Unread, and with no original left to read."""
+    enabled: bool
+
+    @property
+    def holds(self) -> bool:
+        return self.pages == self.read + self.failed + self.waiting + self.missing
+
+    def __str__(self) -> str:
+        return (
+            f"{self.pages:,} pages = {self.read:,} read + {self.failed:,} failed + "
+            f"{self.waiting:,} waiting + {self.missing:,} whose original is missing"
+        )
+
+
+def progress(archive: Archive) -> Progress:
+    """A page that is to be read again waits, unless its original is gone: then it stays read."""
+    has_text = readings.c.stamp.is_not(None)
+    terms = (
+        has_text & (~DUE | ~HAS_ORIGINAL),
+        _FAILED,
+        DUE & HAS_ORIGINAL,
+        DUE & ~has_text & ~HAS_ORIGINAL,
+    )
+    counts = select(func.count(), *(func.count().filter(term) for term in terms))
+    with archive.catalog.read() as db:
+        active = pages.c.model == models.active(db)
+        total, read, failed, waiting, missing = db.execute(
+            counts.select_from(WITH_READINGS).where(active)
+        ).one()
+    return Progress(total, read, failed, waiting, missing, archive.settings.read_text)
+
+
+def failures(archive: Archive, limit: int) -> list[Refusal]:
+    """The pages that could not be read, latest attempt first."""
+    theirs = scans.c.document == readings.c.document
+    query = (
+        select(
+            func.min(scans.c.key), readings.c.error, func.max(scans.c.modified), readings.c.number
+        )
+        .join_from(readings, scans, theirs)
+        .where(_FAILED)
+        .group_by(readings.c.page)
+        .order_by(readings.c.tried.desc())
+    )
+    with archive.catalog.read() as db:
+        return [Refusal(*row) for row in db.execute(query.limit(limit))]
