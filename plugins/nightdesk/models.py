@@ -10,6 +10,7 @@ from nightdesk.catalog.changes import note_all
 from nightdesk.catalog.tables import AnalysisState, ModelState, analyses, changes, models
 from nightdesk.errors import IndexLost, Outage
 from nightdesk.settings import Settings
+from nightdesk.teaching.editions import is_behind
 from nightdesk_ml.bundle import Bundle
 from nightdesk_ml.classify.card import ModelCard
 from nightdesk_ml.errors import ModelError
@@ -111,10 +112,16 @@ def still_to_switch(db: Connection) -> int | None:
 
 
 def switch(archive: Archive) -> None:
-    """Move search to the upcoming model if its collection is complete."""
+    """Move search to the upcoming model once its collection is complete and its head refitted."""
+    with archive.catalog.read() as db:
+        version = _complete(db)
+    if not version:
+        return
+    from nightdesk.teaching.fitting import catch_up
+
+    catch_up(archive, nightly=True, model=version)
     with archive.catalog.write() as db:
-        unsent = db.scalar(select(changes.c.id).where(changes.c.vectors).limit(1))
-        if still_to_switch(db) != 0 or unsent:
+        if _complete(db) != version or is_behind(db, version):
             return
         for old, new in [
             (ModelState.ACTIVE, ModelState.RETIRED),
@@ -134,6 +141,12 @@ def ensure_collection(archive: Archive, version: str, has_tower: bool) -> None:
             note_all(db, version)
         index.drop()
     index.ensure(has_tower)
+
+
+def _complete(db: Connection) -> str | None:
+    """The upcoming version, if its collection is complete."""
+    unsent = db.scalar(select(changes.c.id).where(changes.c.vectors).limit(1))
+    return upcoming(db) if still_to_switch(db) == 0 and not unsent else None
 
 
 def _equip(archive: Archive, version: str, model: Bundle) -> None:

@@ -29,7 +29,7 @@ from nightdesk.ids import page_id
 from nightdesk.ingest import checks
 from nightdesk.ingest.report import Tally
 from nightdesk.ingest.runs import claimed_by, find_batch, recording_errors
-from nightdesk.labels import Heads, decide, standing_corrections
+from nightdesk.labels import Heads, Standing, decide, standing_corrections
 from nightdesk.sync import sync
 from nightdesk_ml.decode.refusals import check_bytes
 from nightdesk_ml.errors import BadFile
@@ -49,13 +49,17 @@ def publish(archive: Archive, batch: str) -> None:
             keys = db.scalars(select(scans.c.key).where(claimed_by(batch))).all()
         if run.state in (BatchState.QUEUED, BatchState.POSTPONED, BatchState.PUBLISHED):
             return
-        checked: _Pages = {}
-        for version in versions:
-            checked |= _check(archive, run.id, batch, version)
-        touched = _refuse_oversized(archive, batch)
-        for chunk in chunked(keys):
-            with archive.catalog.write() as db:
-                touched |= _show(db, chunk, checked)
+        touched, chunks = _refuse_oversized(archive, batch), list(chunked(keys))
+        while chunks:  # Once, unless the office's head or rules change meanwhile.
+            heads = [Heads.load(archive, version) for version in versions]
+            checked: _Pages = {}
+            for each in heads:
+                checked |= _check(archive, run.id, batch, each)
+            while chunks:
+                with archive.catalog.write() as db:
+                    if not all(each.is_current(db) for each in heads):
+                        break
+                    touched |= _show(db, chunks.pop(0), checked)
         sync(archive, touched)
         with archive.catalog.write() as db:
             _mark_done(db, batch)
@@ -63,16 +67,16 @@ def publish(archive: Archive, batch: str) -> None:
                 _close(db, batch)
 
 
-def _check(archive: Archive, run: str, batch: str, model: str) -> _Pages:
+def _check(archive: Archive, run: str, batch: str, heads: Heads) -> _Pages:
     """Read and check what is staged for the batch's documents, whichever batch analysed them."""
+    model = heads.edition.model
     its = select(func.coalesce(scans.c.content, scans.c.document)).where(claimed_by(batch))
     staged = analyses.c.state == AnalysisState.STAGED, analyses.c.model == model
     with archive.catalog.read() as db:
         ids = db.scalars(select(analyses.c.id).where(*staged, analyses.c.document.in_(its))).all()
-    heads = Heads.load(archive, model)
     frames = [
         frame[["analysis", "document", "number", "geometry", "blank"]].assign(
-            verdict=heads.verdicts(frame), **checks.measure(frame)
+            verdict=heads.verdicts(frame), threshold=heads.threshold, **checks.measure(frame)
         )
         for frame in results.read(archive, ids, checks.COLUMNS | {"geometry", *heads.columns})
     ]
@@ -158,7 +162,7 @@ def _promote(db: Connection, staged: Sequence[Row], checked: _Pages) -> None:
     note(db, documents, vectors=True)
 
 
-def _row(model: str, page: dict[str, Any], corrected: dict[str, str]) -> dict[str, Any]:
+def _row(model: str, page: dict[str, Any], corrected: Standing) -> dict[str, Any]:
     identity = page_id(page["document"], page["number"])
     return {
         "model": model,
@@ -167,7 +171,7 @@ def _row(model: str, page: dict[str, Any], corrected: dict[str, str]) -> dict[st
         "number": page["number"],
         "geometry": json.loads(page["geometry"]),
         "blank": page["blank"],
-        **decide(page["verdict"], corrected.get(identity)),
+        **decide(page["verdict"], page["threshold"], corrected.of(page["document"], identity)),
     }
 
 
