@@ -8,7 +8,7 @@ import numpy as np
 from nightdesk_ml.align import bundle, quads
 from nightdesk_ml.align.corners import CornerFinder
 from nightdesk_ml.align.drawing import straighten
-from nightdesk_ml.align.flat import has_white_margin
+from nightdesk_ml.align.flat import is_plainly_flat
 from nightdesk_ml.align.ink import find_ink
 from nightdesk_ml.align.scaling import size_of, to_grey
 from nightdesk_ml.align.skew import find_skew
@@ -38,7 +38,7 @@ class Aligner:
         if min(size_of(page.pixels)) < SMALLEST_SIDE:
             return geometry
         grey = to_grey(page.pixels)
-        scanned = has_white_margin(grey)
+        scanned = is_plainly_flat(grey)
         quad = None if scanned else self.corners.find(page.pixels)
         if quad is not None:
             corners = quads.as_corners(quad * np.divide(page.size, size_of(grey)))

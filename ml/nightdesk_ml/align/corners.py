@@ -2,18 +2,37 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from nightdesk_ml.align import quads
 from nightdesk_ml.align.edges import fit_edges
 from nightdesk_ml.align.flat import is_part_of_page
 from nightdesk_ml.align.outline import Outline, rough_outline
-from nightdesk_ml.align.scaling import shrink, size_of, to_colour
+from nightdesk_ml.align.scaling import halve, shrink, size_of, to_colour
 from nightdesk_ml.runtime import Forward
 
-LEAST_PHOTO = 0.5
-LEAST_AGREEMENT = 0.7
+LEAST_PHOTO = 0.6
 LEAST_AREA = 0.015
+LEAST_CONFIDENCE = 0.45
+"""The product of the chance of a photo, the outline's fit to the map, and the edges' support."""
+WEAK_SIDE = 0.45
+MARGIN = 0.16
+INSET = 0.0008
+"""Of the long side, about a pixel: the blurred edge, in which the desk would show."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A quad in pixels, the share of each side that lies on an edge, and its rough outline."""
+
+    quad: np.ndarray
+    support: np.ndarray
+    rough: Outline
+
+    @property
+    def quality(self) -> float:
+        return self.rough.agreement * float(self.support.mean())
 
 
 @dataclass(frozen=True)
@@ -25,15 +44,32 @@ class CornerFinder:
 
     def find(self, pixels: np.ndarray) -> np.ndarray | None:
         """The page's quad in `pixels`, or None where cropping would not be safe."""
-        small = to_colour(shrink(pixels, (self.side, self.side)))
-        outline = self.look(small)
-        if outline is None or outline.photo < LEAST_PHOTO or outline.agreement < LEAST_AGREEMENT:
+        rough = self.look(shrink(pixels, (self.side, self.side)))
+        if rough is None or rough.photo < LEAST_PHOTO or quads.area(rough.quad) < LEAST_AREA:
             return None
-        quad = outline.quad * size_of(pixels)
-        if quads.area(outline.quad) < LEAST_AREA or not quads.is_plausible(quad):
+        fit = Fit(*fit_edges(pixels, rough.quad * size_of(pixels)), rough)
+        if fit.support.min() < WEAK_SIDE:
+            fit = self._look_closer(pixels, fit)
+        if rough.photo * fit.quality < LEAST_CONFIDENCE or not quads.is_plausible(fit.quad):
             return None
-        quad, _ = fit_edges(pixels, quad)
-        return None if is_part_of_page(pixels, quad) else quads.clockwise(quad)
+        if is_part_of_page(pixels, fit.quad):
+            return None
+        return quads.clockwise(quads.inset(fit.quad, INSET * max(size_of(pixels))))
 
-    def look(self, small: np.ndarray) -> Outline | None:
-        return rough_outline(self.forward(small[None]))
+    def look(self, square: np.ndarray) -> Outline | None:
+        return rough_outline(self.forward(to_colour(square)[None]))
+
+    def _look_closer(self, pixels: np.ndarray, first: Fit) -> Fit:
+        """Show the network the page large and from straight above, and keep the better fit."""
+        view = quads.rectangle(1, 1) * (1 - 2 * MARGIN) + MARGIN
+        large = 2 * self.side
+        matrix = quads.homography(first.quad, view * large)
+        seen = cv2.warpPerspective(pixels, matrix, (large, large), borderMode=cv2.BORDER_REPLICATE)
+        rough = self.look(halve(seen))
+        if rough is None:
+            return first
+        quad = quads.project(rough.quad, quads.homography(view, first.quad))
+        # A much smaller outline is something printed on the page.
+        if not quads.is_plausible(quad) or quads.area(quad) < 0.85 * quads.area(first.quad):
+            return first
+        return max(first, Fit(*fit_edges(pixels, quad), rough), key=lambda fit: fit.quality)

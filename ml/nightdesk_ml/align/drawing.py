@@ -24,7 +24,9 @@ def straighten(pixels: Pixels, geometry: Geometry, max_side: int | None = None) 
         page = _warp(pixels, geometry, max_side)
     elif max_side and max(size_of(pixels)) > max_side:
         page = shrink(pixels, scaled(size_of(pixels), max_side / max(size_of(pixels))))
-    return cv2.rotate(page, QUARTER_TURNS[geometry.rotation]) if geometry.rotation else page
+    if geometry.rotation:
+        page = cv2.rotate(page, QUARTER_TURNS[geometry.rotation])
+    return page
 
 
 def turned(points: np.ndarray, degrees: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The aligner's networks. Only training and the first export import this module."""
 
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -52,14 +53,15 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str, pretrained: bool) -> None:
         super().__init__()
-        self.body = timm.create_model(
+        body: Any = timm.create_model(
             name, pretrained=pretrained, features_only=True, out_indices=(-4, -3, -2, -1)
         )
-        self.channels = self.body.feature_info.channels()
+        self.channels = body.feature_info.channels()
         if name.startswith("mobilenetv4"):
             # Its last block only widens the features for ImageNet's classifier.
-            self.channels[-1] = self.body.blocks[-1][0].conv.in_channels
-            self.body.blocks[-1] = nn.Identity()
+            self.channels[-1] = body.blocks[-1][0].conv.in_channels
+            body.blocks[-1] = nn.Identity()
+        self.body = body
 
     def forward(self, images: Tensor) -> list[Tensor]:
         return self.body((images.float().permute(0, 3, 1, 2) - 115) / 58)

@@ -12,6 +12,8 @@ STRIDE = 4
 """Input pixels to a cell of the heatmaps."""
 FAINTEST_PEAK = 0.12
 MOST_PEAKS = 5
+CLEAR = 0.95
+"""The agreement at which the four hottest corners are taken with no other offer."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def rough_outline(answer: list[np.ndarray]) -> Outline | None:
     page, heat = _chance(found)
     peaks = _peaks(heat)
     offers = [quads.clockwise(np.array(four)) for four in combinations(peaks, 4)]
+    if offers and quads.is_plausible(offers[0]) and (fit := _agreement(offers[0], page)) > CLEAR:
+        return Outline(offers[0] / len(page), photo, fit)
     offers = [quad for quad in offers + _around_page(found[0]) if quads.is_plausible(quad)]
     if not offers:
         return None

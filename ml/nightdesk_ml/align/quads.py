@@ -60,6 +60,16 @@ def meet(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return starts + along[:, None] * heading
 
 
+def inward(quad: np.ndarray) -> np.ndarray:
+    """The unit vector from each side into the page."""
+    return sides(quad)[:, ::-1] * (-1, 1) / lengths(quad)[:, None]
+
+
+def inset(quad: np.ndarray, distance: float) -> np.ndarray:
+    shift = inward(quad) * distance
+    return meet(quad + shift, quad[NEXT] + shift)
+
+
 def homography(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     return cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32))
 

@@ -21,7 +21,7 @@ ZOO = {
     ("heatmap", "mobilenetv2_140"): Recipe("mobilenetv2_140.ra_in1k", 64, 3),
     ("heatmap", "fastvit_t8"): Recipe("fastvit_t8.apple_in1k", 64, 3),
     ("heatmap", "lcnet100"): Recipe("lcnet_100.ra2_in1k", 64, 3),
-    ("heatmap", "lcnet050"): Recipe("lcnet_050.ra2_in1k", 64, 3),
+    ("heatmap", "lcnet050"): Recipe("lcnet_050.ra2_in1k", 48, 3),
     ("point", "lcnet050"): Recipe("lcnet_050.ra2_in1k", 128, 4),
 }
 
@@ -37,7 +37,7 @@ class Design:
         if (self.model_type, self.model_cfg) not in ZOO:
             known = ", ".join(" ".join(key) for key in ZOO)
             raise ModelError(
-                f"There is no {self.model_type} aligner named {self.model_cfg}. Choose from: {known}."
+                f"There is no {self.model_type} aligner {self.model_cfg}. Choose from: {known}."
             )
 
     @property

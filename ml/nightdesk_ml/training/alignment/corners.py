@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +16,10 @@ from nightdesk_ml.align.networks import corner_network
 from nightdesk_ml.align.outline import STRIDE, rough_outline
 from nightdesk_ml.align.scaling import shrink, to_colour, to_grey
 from nightdesk_ml.align.zoo import Design
-from nightdesk_ml.errors import NightdeskError
+from nightdesk_ml.errors import ModelError, NightdeskError
 from nightdesk_ml.runtime import pick_device, torch_forward
 from nightdesk_ml.training.alignment import paint, sources
-from nightdesk_ml.training.alignment.jaccard import jaccard, mean_by_group
+from nightdesk_ml.training.alignment.jaccard import jaccard
 from nightdesk_ml.training.alignment.sources import Photo, read_image
 from nightdesk_ml.training.alignment.synthesis import Example, Stock, example
 from nightdesk_ml.training.loop import Schedule, fit
@@ -41,7 +41,7 @@ def gather_stock(
     sheets, scans = [], []
     real = ((read_image(path).pixels, False) for path in sources.image_files([pages], MOST_PAGES))
     for page, clean in chain(real, ((page, True) for page in sources.generated_pages(generated))):
-        white = has_white_margin(to_grey(page), share=0.9)
+        white = has_white_margin(to_grey(page))
         if white or clean:
             sheets += [to_colour(shrink(page, (144, 184)))] * (2 if clean else 1)
         if not white:
@@ -68,18 +68,17 @@ def train_corners(
     checkpoint: Path,
 ) -> nn.Module:
     torch.manual_seed(0)
-    network = corner_network(design, pretrained).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    _spare_slow_gradients(network, pretrained)
-    shrunk = [_square(photo, design.side) for photo in validation]
+    network = trainable(design, pretrained)
+    views = [view for photo in validation for view in _four_ways(*_square(photo, design.side))]
 
     def score() -> float:
         forward = torch_forward(network, pick_device())
-        found = (rough_outline(forward(image[None])) for image, _ in shrunk)
-        scores = [jaccard(f and f.quad, true) for f, (_, true) in zip(found, shrunk, strict=True)]
-        return float(np.mean(list(mean_by_group([p.group for p in validation], scores).values())))
+        found = [(rough_outline(forward(image[None])), true) for image, true in views]
+        return sum(jaccard(f.quad, true) * f.photo for f, true in found if f) / len(views)
 
     # Unseeded, so that a resumed run doesn't see the same examples again.
-    stream = batches(np.random.default_rng(), stock, design.side)
+    rng = np.random.default_rng()
+    stream = (as_batch([example(rng, stock, design.side) for _ in range(BATCH)]) for _ in count())
     rate = 2e-3 if design.model_type == "heatmap" else 1e-3
     schedule = Schedule(steps, rate, check_every=500)
     fit(
@@ -93,20 +92,14 @@ def train_corners(
     return network
 
 
-def batches(
-    rng: np.random.Generator, stock: Stock, side: int, size: int = BATCH
-) -> Iterator[Batch]:
-    while True:
-        examples = [example(rng, stock, side) for _ in range(size)]
-        outlines = [
-            quads.clockwise(e.quad) if e.quad is not None else np.zeros((4, 2)) for e in examples
-        ]
-        yield (
-            torch.from_numpy(np.stack([e.image for e in examples])),
-            torch.from_numpy(np.stack([_target_maps(e) for e in examples])),
-            torch.from_numpy(np.stack(outlines)).float(),
-            torch.tensor([float(e.photo) for e in examples]),
-        )
+def as_batch(examples: list[Example]) -> Batch:
+    outlines = [np.zeros((4, 2)) if e.quad is None else quads.clockwise(e.quad) for e in examples]
+    return (
+        torch.from_numpy(np.stack([e.image for e in examples])),
+        torch.from_numpy(np.stack([_target_maps(e) for e in examples])),
+        torch.from_numpy(np.stack(outlines)).float(),
+        torch.tensor([float(e.photo) for e in examples]),
+    )
 
 
 def corner_loss(network: nn.Module, batch: Batch) -> Tensor:
@@ -135,17 +128,25 @@ def _target_maps(shown: Example) -> np.ndarray:
     return maps
 
 
-def _spare_slow_gradients(network: nn.Module, pretrained: bool) -> None:
-    """Halve the cost of a step on a CPU, where depthwise gradients in bfloat16 are very slow.
+def trainable(design: Design, pretrained: bool) -> nn.Module:
+    """A new network, spared the depthwise gradients in bfloat16 that double a step on a CPU.
 
-    ImageNet's first and depthwise filters serve as they are. The rest run in float32.
+    ImageNet's first and depthwise filters serve as they are. Others of the kind run in float32.
     """
+    try:
+        network = corner_network(design, pretrained)
+    except Exception as error:
+        raise ModelError(
+            f"Could not get the ImageNet weights timm/{design.recipe.backbone} "
+            f"({type(error).__name__}). Check the connection, or pass --no-pretrained."
+        ) from error
     backbone = set(network.get_submodule("backbone").modules())
     for layer in (layer for layer in network.modules() if isinstance(layer, nn.Conv2d)):
         frozen = pretrained and layer in backbone and (layer.groups > 1 or layer.in_channels == 3)
         layer.requires_grad_(not frozen)
         if layer.groups > 1 and (layer.stride[0] > 1 or not frozen):
             layer.forward = partial(_in_float32, layer)  # type: ignore[method-assign]
+    return network.to(memory_format=torch.channels_last)
 
 
 def _in_float32(layer: nn.Conv2d, features: Tensor) -> Tensor:
@@ -156,6 +157,12 @@ def _in_float32(layer: nn.Conv2d, features: Tensor) -> Tensor:
 def _square(photo: Photo, side: int) -> tuple[np.ndarray, np.ndarray]:
     page = read_image(photo.path)
     return to_colour(shrink(page.pixels, (side, side))), photo.quad / page.size
+
+
+def _four_ways(image: np.ndarray, quad: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for _ in range(4):
+        image, quad = np.rot90(image).copy(), np.stack([quad[:, 1], 1 - quad[:, 0]], 1)
+        yield image, quad
 
 
 def _balanced(photos: list[Photo]) -> list[tuple[np.ndarray, np.ndarray]]:

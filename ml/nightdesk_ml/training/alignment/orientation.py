@@ -53,7 +53,7 @@ def train_orientation(
     tiles = np.concatenate([tiles for i, tiles in enumerate(by_page) if i % 20])
     del by_page
     textures = np.concatenate([tiles[:0], *collect_tiles(pictures, rng)])
-    network = OrientationNet().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = OrientationNet().to(memory_format=torch.channels_last)
     device = pick_device()
 
     def loss_of(batch: Batch) -> torch.Tensor:
@@ -82,7 +82,7 @@ def _batches(tiles: np.ndarray, textures: np.ndarray, rng: np.random.Generator) 
 
 
 def _turn_each(upright: np.ndarray) -> Batch:
-    turns = np.arange(len(upright)) % 4
+    turns = [i % 4 for i in range(len(upright))]
     tiles = np.stack([np.rot90(tile, turn) for tile, turn in zip(upright, turns, strict=True)])
     return torch.from_numpy(standardise(tiles)), torch.eye(4)[turns]
 

@@ -29,7 +29,7 @@ def cutting(rng: Generator, image: np.ndarray, size: tuple[int, int]) -> np.ndar
     angle = rng.uniform(0, 360) if rng.random() < 0.5 else 90 * rng.integers(4)
     centre = rng.uniform(0.4, 0.6, 2) * (width, height)
     zoom = max(size) / min(width, height) * rng.uniform(0.9, 1.7)
-    matrix = cv2.getRotationMatrix2D(centre.tolist(), float(angle), zoom)
+    matrix: np.ndarray = cv2.getRotationMatrix2D(centre.tolist(), float(angle), zoom)
     matrix[:, 2] += np.divide(size, 2) - centre
     return cv2.warpAffine(image, matrix, size, borderMode=cv2.BORDER_REFLECT)
 
@@ -48,7 +48,7 @@ def stencil(outline: np.ndarray, side: int) -> np.ndarray:
 
 def blend(under: np.ndarray, over: np.ndarray, mask: np.ndarray) -> np.ndarray:
     alpha = cv2.cvtColor(mask, cv2.COLOR_GRAY2RGB)
-    return cv2.add(multiply(over, alpha), multiply(under, ~alpha))
+    return cv2.add(multiply(over, alpha), multiply(under, cv2.bitwise_not(alpha)))
 
 
 def multiply(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -57,7 +57,7 @@ def multiply(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def shade(image: np.ndarray, mask: np.ndarray, depth: float) -> np.ndarray:
     """Darken by up to `depth`, 0 to 1, where the mask is set."""
-    light = ~cv2.convertScaleAbs(mask, alpha=depth)
+    light = cv2.bitwise_not(cv2.convertScaleAbs(mask, alpha=depth))
     return multiply(image, cv2.cvtColor(light, cv2.COLOR_GRAY2RGB))
 
 
@@ -84,7 +84,9 @@ def stroke(
 def photograph(rng: Generator, image: np.ndarray) -> np.ndarray:
     """Add what light and a camera do: shadows, glare, colour cast, blur and noise."""
     side = len(image)
-    image = shade(image, clouds(rng, (side, side), rng.integers(2, 5)), rng.uniform(0.03, 0.45))
+    image = shade(
+        image, clouds(rng, (side, side), int(rng.integers(2, 5))), rng.uniform(0.03, 0.45)
+    )
     if rng.random() < 0.3:
         corners = rng.uniform(0, side, 2) + rng.normal(0, side / 3, (4, 2))
         shadow = fill(np.zeros((side, side), np.uint8), quads.clockwise(corners), [255])

@@ -36,6 +36,8 @@ def _seen_by_camera(rng: Generator, wide: bool) -> np.ndarray:
     else:
         ratio = rng.uniform(1.2, 1.7) if rng.random() < 0.75 else rng.uniform(0.8, 2.4)
     sheet = (quads.rectangle(ratio, 1) - (ratio / 2, 0.5)) / max(ratio, 1)
+    if rng.random() < 0.06:
+        return turned(sheet, rng.normal(0, 0.4))
     roll = rng.uniform(-180, 180) if rng.random() < 0.25 else rng.normal(0, rng.choice([2, 6, 14]))
     tilt = rng.normal((-0.1, 0, 0), (0.25, 0.13, 0)) * rng.choice([0.3, 1.0, 1.5])
     in_space = turned(sheet, roll) @ cv2.Rodrigues(tilt)[0][:, :2].T

@@ -41,11 +41,13 @@ class Example:
 
 def example(rng: Generator, stock: Stock, side: int) -> Example:
     kind = rng.random()
-    if kind < 0.13:
+    if kind < 0.11:
         return Example(_flat_page(rng, stock, side), UNIT, photo=False)
     if kind < 0.16:
+        return Example(_slide(rng, stock, side), UNIT, photo=False)
+    if kind < 0.21:
         return Example(paint.photograph(rng, _desk(rng, stock, side)), None, photo=False)
-    if kind < 0.27 and stock.photos:
+    if kind < 0.3 and stock.photos:
         return _real_photo(rng, stock, side)
     return _desk_photo(rng, stock, side)
 
@@ -55,7 +57,7 @@ def _flat_page(rng: Generator, stock: Stock, side: int) -> np.ndarray:
     kind = rng.random()
     scanned = kind < 0.4 and bool(stock.scans)
     page = pick(rng, stock.scans) if scanned else _sheet(rng, stock, rng.random() < 0.3, 0.6)
-    page = np.ascontiguousarray(np.rot90(page, rng.integers(4) * (rng.random() < 0.3)))
+    page = np.ascontiguousarray(np.rot90(page, int(rng.integers(4)) * (rng.random() < 0.3)))
     if kind < 0.75:
         page = cv2.resize(page, (side, side))
         if not scanned and rng.random() < 0.5:
@@ -69,6 +71,28 @@ def _flat_page(rng: Generator, stock: Stock, side: int) -> np.ndarray:
     return paint.photograph(rng, page)
 
 
+def _slide(rng: Generator, stock: Stock, side: int) -> np.ndarray:
+    """Print on a gradient or a texture, with bars along its edges and panels."""
+    ends = np.array(
+        [[paint.any_colour(rng)], [pick(rng, [np.full(3, 255), np.zeros(3)])]], np.uint8
+    )
+    slide = cv2.resize(np.rot90(ends, int(rng.integers(4))).copy(), (side, side))
+    if rng.random() < 0.3:
+        slide = paint.cutting(rng, pick(rng, stock.backgrounds), (side, side))
+    words = cv2.resize(pick(rng, stock.sheets), (side, side))
+    slide = (
+        paint.multiply(slide, words)
+        if slide.mean() > 110
+        else cv2.add(slide, cv2.bitwise_not(words))
+    )
+    colour = paint.any_colour(rng)
+    for edge in rng.permutation(4)[: rng.integers(5)]:
+        np.rot90(slide, edge)[: rng.integers(3, side // 6)] = colour
+    for _ in range(rng.integers(3)):
+        _add_panel(rng, stock, slide)
+    return slide
+
+
 def _add_panel(rng: Generator, stock: Stock, page: np.ndarray) -> None:
     """A box, a screenshot or a picture, which looks like a sheet but is part of the page."""
     left, top, right, bottom = (rng.uniform(0.04, 0.35, 4) * len(page)).astype(int) + 1
@@ -79,7 +103,7 @@ def _add_panel(rng: Generator, stock: Stock, page: np.ndarray) -> None:
         )
     else:
         panel[:] = cv2.resize(
-            pick(rng, pick(rng, [stock.sheets, stock.backgrounds])), size_of(panel)
+            pick(rng, stock.sheets if rng.random() < 0.5 else stock.backgrounds), size_of(panel)
         )
 
 
@@ -107,13 +131,15 @@ def _desk_photo(rng: Generator, stock: Stock, side: int) -> Example:
     top, right = quads.lengths(quad)[:2]
     sheet = paint.tint(_sheet(rng, stock, top > right, 0.3), paper, rng.uniform(0, 12))
     if rng.random() < 0.4:
-        creases = paint.clouds(rng, size_of(sheet), rng.integers(3, 12))
+        creases = paint.clouds(rng, size_of(sheet), int(rng.integers(3, 12)))
         sheet = paint.shade(sheet, creases, rng.uniform(0.03, 0.18))
     if max(top, right) < 0.65 * len(sheet):
         sheet = cv2.blur(sheet, (2, 2))
     image = paint.blend(image, paint.spread_over(sheet, quad, side), mask)
     if rng.random() < 0.25:
         _cover(rng, image, quad)
+    if rng.random() < 0.06:
+        _add_cables(rng, image)
     return Example(paint.photograph(rng, image), pose, photo=True)
 
 
@@ -180,7 +206,7 @@ def _pale(rng: Generator, desk: np.ndarray, paper: np.ndarray) -> np.ndarray:
 def _add_clutter(rng: Generator, stock: Stock, image: np.ndarray, quad: np.ndarray) -> None:
     """Other papers and objects at the frame's edge or under the page, cables, and a pile."""
     side, centre = len(image), quad.mean(0)
-    for _ in range(rng.integers(1, 4) if rng.random() < 0.35 else 0):
+    for _ in range(rng.integers(1, 4) if rng.random() < 0.45 else 0):
         place = 0.5 + turned(np.array([rng.uniform(0.5, 0.75), 0]), rng.uniform(0, 360))
         other = (
             turned((UNIT - 0.5) * rng.uniform(0.15, 0.55, 2), rng.uniform(0, 360)) + place
@@ -188,9 +214,8 @@ def _add_clutter(rng: Generator, stock: Stock, image: np.ndarray, quad: np.ndarr
         face = pick(rng, stock.sheets if rng.random() < 0.5 else stock.backgrounds)
         face = paint.spread_over(paint.tint(face, _paper_colour(rng)), other, side)
         image[:] = paint.blend(image, face, paint.stencil(other, side))
-    for _ in range(rng.integers(1, 4) if rng.random() < 0.2 else 0):
-        start, end = rng.uniform(-0.2, 1.2, (2, 2)) * side
-        paint.stroke(image, start, end, paint.any_colour(rng), int(rng.integers(1, 6)))
+    if rng.random() < 0.2:
+        _add_cables(rng, image)
     beneath = rng.random()
     if beneath < 0.06:
         board = (quad - centre) * rng.uniform(1.05, 1.4) + centre + rng.normal(0, 4, 2)
@@ -198,6 +223,12 @@ def _add_clutter(rng: Generator, stock: Stock, image: np.ndarray, quad: np.ndarr
     elif beneath < 0.14:
         lower = turned(quad - centre, rng.normal(0, 2)) + centre + rng.normal(0, 2, 2)
         paint.fill(image, lower, (240 * _paper_colour(rng)).tolist())
+
+
+def _add_cables(rng: Generator, image: np.ndarray) -> None:
+    for _ in range(rng.integers(1, 4)):
+        start, end = rng.uniform(-0.2, 1.2, (2, 2)) * len(image)
+        paint.stroke(image, start, end, paint.any_colour(rng), int(rng.integers(1, 6)))
 
 
 def _worn_outline(rng: Generator, quad: np.ndarray) -> np.ndarray:
