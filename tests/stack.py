@@ -44,6 +44,7 @@ def configure(home, **settings):
     file = home / SETTINGS_FILE
     if not file.exists():
         settings = dict(zip(PORTS, free_ports(len(PORTS)), strict=True)) | settings
+    file.touch(0o600)
     with file.open("a") as lines:
         lines.writelines(f"{variable(name)}='{value}'\n" for name, value in settings.items())
 

@@ -72,7 +72,7 @@ def _alone(home: Path) -> Iterator[None]:
         with FileLock(home / "stack.lock"):
             yield
     except OSError as error:
-        raise NightdeskError(f"Nightdesk cannot use its home {home}: {error}") from None
+        raise NightdeskError(f"Nightdesk cannot work in {home}: {error}") from None
 
 
 def _still_right(settings: Settings, names: list[str], say: Say) -> state.State | None:

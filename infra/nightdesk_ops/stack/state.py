@@ -69,6 +69,10 @@ def pids(settings: Settings) -> dict[str, int]:
 
 
 def fingerprint(settings: Settings) -> dict[str, str]:
-    """Tells which settings have changed, without holding a secret."""
-    variables = settings.as_variables().items()
-    return {name: hashlib.sha256(value.encode()).hexdigest()[:16] for name, value in variables}
+    """Tells what has changed that the services read only as they start. It holds no secret."""
+    from importlib.metadata import version
+
+    inputs = settings.as_variables() | {"Nightdesk's version": version("nightdesk")}
+    if settings.tls_cert:
+        inputs["the certificate"] = settings.tls_cert.read_text(errors="replace")
+    return {name: hashlib.sha256(value.encode()).hexdigest()[:16] for name, value in inputs.items()}

@@ -10,6 +10,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from filelock import FileLock
+
 from nightdesk.settings import Settings
 from nightdesk_ops.stack import logs, processes, services, state
 from nightdesk_ops.stack.services import Service
@@ -139,4 +141,7 @@ def _stop(children: list[Child]) -> None:
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     os.umask(0o077)
-    supervise(Settings.load(), sys.argv[1:])
+    loaded = Settings.load()
+    # An `up` that was killed may have left a supervisor that is not on record yet.
+    with FileLock(loaded.home / "supervisor.lock", timeout=0):
+        supervise(loaded, sys.argv[1:])
