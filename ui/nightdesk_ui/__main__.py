@@ -7,7 +7,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from nightdesk_ml.errors import NightdeskError
-from nightdesk_ui import app, gate
+from nightdesk_ui import app, files, gate
 from nightdesk_ui.desk import desk
 
 _LARGEST_UPLOAD_MB = 200
@@ -28,6 +28,7 @@ def serve() -> None:
         "browser.gatherUsageStats": False,
         # The welcome message asks a web service for this machine's public address.
         "logger.hideWelcomeMessage": True,
+        "logger.enableRich": False,
         "global.developmentMode": False,
         "runner.postScriptGC": False,
         "client.showErrorDetails": "none",
@@ -41,7 +42,13 @@ def serve() -> None:
         "theme.borderColor": "#d5d9e2",
         "theme.showWidgetBorder": True,
     }
-    st.App(app.main, routes=gate.ROUTES, middleware=[Middleware(gate.Gate)]).run(config=config)
+    st.App(
+        app.main,
+        routes=[*gate.ROUTES, *files.ROUTES],
+        middleware=[Middleware(gate.Gate)],
+        on_script_error=app.report,
+        exception_handlers={NightdeskError: gate.explain},
+    ).run(config=config)
 
 
 if __name__ == "__main__":

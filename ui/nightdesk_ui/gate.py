@@ -1,7 +1,7 @@
 """Lets nobody past the sign-in page without a session, on HTTP and WebSocket alike."""
 
 import re
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -55,8 +55,11 @@ class Gate:
 
 
 def explain(request: HTTPConnection, error: NightdeskError) -> Response:
-    """A known error as a page of one sentence."""
-    return HTMLResponse(render("sorry", message=str(error)), _STATUS.get(type(error), 400))
+    """A known error as one sentence."""
+    status = _STATUS.get(type(error), 400)
+    if _wants_page(request):
+        return HTMLResponse(render("sorry", message=str(error)), status)
+    return PlainTextResponse(str(error), status)
 
 
 async def _refusal(request: HTTPConnection) -> Response | None:
@@ -72,9 +75,9 @@ async def _refusal(request: HTTPConnection) -> Response | None:
             return None
     except NightdeskError as error:
         return explain(request, error)
-    if "text/html" not in request.headers.get("accept", ""):
+    if not _wants_page(request):
         return PlainTextResponse("Sign in first.", 401)
-    wanted = urlsplit(path)._replace(query=request.scope["query_string"].decode("latin-1")).geturl()
+    wanted = f"{quote(path)}?{request.scope['query_string'].decode('latin-1')}".removesuffix("?")
     return RedirectResponse("/sign-in" + f"?{urlencode({'next': wanted})}" * (wanted != "/"), 303)
 
 
@@ -109,6 +112,10 @@ def _sign_out(request: Request) -> Response:
     response = RedirectResponse("/sign-in", 303, {"Clear-Site-Data": '"cache"'})
     response.delete_cookie(desk().sessions.cookie_name)
     return response
+
+
+def _wants_page(request: HTTPConnection) -> bool:
+    return "text/html" in request.headers.get("accept", "")
 
 
 def _token(request: HTTPConnection) -> str:

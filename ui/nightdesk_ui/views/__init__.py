@@ -1,0 +1,1 @@
+"""One module for each view. Its `show` draws it for a visit."""
