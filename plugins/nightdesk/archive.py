@@ -18,9 +18,14 @@ class Archive:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings.load()
         self.catalog = Catalog(self.settings.home / "catalog.sqlite")
-        store = connect(self.settings)
-        self.inbox = Bucket(store, self.settings.inbox_bucket)
-        self.work = Bucket(store, self.settings.work_bucket)
+
+    @cached_property
+    def inbox(self) -> Bucket:
+        return Bucket(connect(self.settings), self.settings.inbox_bucket)
+
+    @cached_property
+    def work(self) -> Bucket:
+        return Bucket(connect(self.settings), self.settings.work_bucket)
 
     @cached_property
     def qdrant(self) -> "QdrantClient":

@@ -46,6 +46,8 @@ class Download:
 
 
 def connect(settings: Settings) -> Minio:
+    if not settings.s3_secret_key.get_secret_value():
+        raise Outage(f"Nightdesk has not been started in {settings.home}. Run `nightdesk up`.")
     url = urlsplit(settings.s3_endpoint)
     pool = urllib3.PoolManager(
         timeout=urllib3.Timeout(connect=5, read=120),

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -15,6 +15,7 @@ from nightdesk.archive import Archive
 from nightdesk.bucket import Entry, Refused
 from nightdesk.catalog import chunked
 from nightdesk.catalog.tables import ScanState, scans
+from nightdesk.teaching.corrections import label_documents
 from nightdesk_ml.errors import NightdeskError
 from nightdesk_ml.litter import is_litter
 
@@ -56,6 +57,20 @@ def upload(archive: Archive, files: dict[Path, str], replace: bool = False) -> I
     with ThreadPoolExecutor(4) as pool:
         for chunk in chunked(files.items(), 64):
             yield from pool.map(lambda file: _upload(archive, *file, replace), chunk)
+
+
+def label_by_folder(archive: Archive, source: Path, files: Iterable[Path]) -> list[str]:
+    """Each folder directly in `source` names a category. Returns those categories."""
+    folders: dict[str, str] = {}
+    for path in files:
+        folder, *rest = _as_text(str(path.relative_to(source))).split("/")
+        if not rest or is_litter("/".join([folder, *rest])) or not os.access(path, os.R_OK):
+            continue
+        if path.is_file() and (other := folders.setdefault(sha256(path), folder)) != folder:
+            raise NightdeskError(f"{path} is in {other!r} too. Keep it in one folder.")
+    if not folders:
+        raise NightdeskError(f"{source} needs a folder for each category, with its scans in it.")
+    return sorted(set(label_documents(archive, "upload", folders).values()))
 
 
 def sha256(path: Path) -> str:

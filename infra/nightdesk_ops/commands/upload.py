@@ -24,6 +24,9 @@ def upload(
     replace: Annotated[
         bool, typer.Option("--replace", help="Overwrite a different scan of the same name.")
     ] = False,
+    labelled: Annotated[
+        bool, typer.Option("--labelled", help="Take each subfolder's name as a correction.")
+    ] = False,
     samples: Annotated[
         bool, typer.Option("--samples", help="Upload generated scans instead, into samples/.")
     ] = False,
@@ -45,6 +48,9 @@ def upload(
         files = uploading.find_files(source, prefix, archive.settings.home)
         if not files:
             raise NightdeskError(f"There are no files in {source}.")
+        if labelled:
+            categories = uploading.label_by_folder(archive, source, tracked(files, "Labelling"))
+            typer.echo(printable(f"Labelled as {', '.join(categories)}."))
         for done in tracked(uploading.upload(archive, files, replace), "Uploading", len(files)):
             outcomes[done.outcome] += 1
             if done.outcome == "failed":

@@ -24,6 +24,10 @@ class Expected:
     most: float | None
     meaning: str
 
+    def __str__(self) -> str:
+        upwards = "or more" if self.most is None else f"to {self.most:,}"
+        return f"{self.meaning}. Allowed: {self.least:,} {upwards}."
+
 
 def validate(
     archive: Archive, run: str, name: str, frame: "pd.DataFrame", expected: Sequence[Expected]
@@ -42,7 +46,7 @@ def validate(
             column=each.column,
             min_value=each.least,
             max_value=each.most,
-            description=f"{each.meaning}. Allowed: {each.least:g} to {each.most or float('inf'):g}.",
+            description=str(each),
         )
         for each in expected
     ]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -99,12 +100,16 @@ def usable(found: dict[str, Category], name: str) -> Category:
     return category
 
 
-def find_or_create(db: Connection, shipped: tuple[str, ...], words: str) -> Category:
+def matching(among: Collection[Category], words: str) -> Category | None:
     """The category with this title, else with this name, whatever the case and spacing."""
+    keys = {_key(each.name): each for each in among} | {_key(each.title): each for each in among}
+    return keys.get(_key(words))
+
+
+def find_or_create(db: Connection, shipped: tuple[str, ...], words: str) -> Category:
     found = known(db, shipped)
-    keys = {_key(name): name for name in found} | {_key(c.title): c.name for c in found.values()}
-    if name := keys.get(_key(words)):
-        return usable(found, name)
+    if category := matching(found.values(), words):
+        return usable(found, category.name)
     return _create(db, found, _title_of(words))
 
 
