@@ -2,10 +2,12 @@
 
 import logging
 import sys
+import threading
 
 import streamlit as st
 from starlette.middleware import Middleware
 
+from nightdesk.text import descriptions
 from nightdesk_ml.errors import NightdeskError
 from nightdesk_ui import app, files, gate
 from nightdesk_ui.desk import desk
@@ -42,6 +44,7 @@ def serve() -> None:
         "theme.borderColor": "#d5d9e2",
         "theme.showWidgetBorder": True,
     }
+    threading.Thread(target=descriptions.warm, args=[desk().archive], daemon=True).start()
     st.App(
         app.main,
         routes=[*gate.ROUTES, *files.ROUTES],

@@ -10,7 +10,7 @@ from starlette.datastructures import ImmutableMultiDict
 from nightdesk import quarantine
 from nightdesk.accounts import User
 from nightdesk.archive import Archive
-from nightdesk.teaching import categories, corrections
+from nightdesk.teaching import categories, corrections, refits
 from nightdesk_ml.errors import NightdeskError
 from nightdesk_ui.bridge import Form
 from nightdesk_ui.markup import counted
@@ -59,6 +59,54 @@ def _retry(archive: Archive, user: User, fields: Fields) -> Notice:
     return Notice(f"The next run will try {counted(count, 'scan')} again.")
 
 
+def _confirm(archive: Archive, user: User, fields: Fields) -> Notice:
+    """Put each page in the category beside it."""
+    wanted = dict(zip(fields.getlist("page"), fields.getlist("category"), strict=True))
+    decision = corrections.correct(archive, user, wanted)
+    return Notice(f"Checked {counted(len(wanted), 'page')}.", (decision,))
+
+
+def _sort_offers(archive: Archive, user: User, fields: Fields) -> Notice:
+    """The ticked pages are of the category, and the others that were shown are not."""
+    category, accepted = fields["category"], fields.getlist("page")
+    rejected = [page for page in fields.getlist("shown") if page not in accepted]
+    decisions = (
+        corrections.correct(archive, user, dict.fromkeys(accepted, category)),
+        corrections.reject(archive, user, rejected, category),
+    )
+    return Notice(f"Accepted {len(accepted)} and rejected {len(rejected)}.", decisions)
+
+
+def _add_category(archive: Archive, user: User, fields: Fields) -> Notice:
+    added = categories.add(archive, user, fields["wording"])
+    return Notice(f"Added {added.title}. Now pick a few examples of it.")
+
+
+def _rename(archive: Archive, user: User, fields: Fields) -> Notice:
+    categories.rename(archive, user, fields["category"], fields["wording"])
+    return Notice("Renamed.")
+
+
+def _retire(archive: Archive, user: User, fields: Fields) -> Notice:
+    categories.retire(archive, user, fields["category"])
+    return Notice("Retired. Pages that staff filed under it stay there.")
+
+
+def _restore(archive: Archive, user: User, fields: Fields) -> Notice:
+    categories.restore(archive, user, fields["category"])
+    return Notice("Restored.")
+
+
+def _refit(archive: Archive, user: User, _: Fields) -> Notice:
+    refits.request(archive, user)
+    return Notice("The refit has started. Everyone can go on working.")
+
+
+def _roll_back(archive: Archive, user: User, _: Fields) -> Notice:
+    refits.roll_back(archive, user)
+    return Notice("Rolled back. The pages are being relabelled.")
+
+
 def _ticked(fields: Fields) -> list[str]:
     if pages := fields.getlist("page"):
         return pages
@@ -69,4 +117,12 @@ _ACTIONS: dict[str, Callable[[Archive, User, Fields], Notice]] = {
     "file": _file,
     "undo": _undo,
     "retry": _retry,
+    "confirm": _confirm,
+    "sort-offers": _sort_offers,
+    "add-category": _add_category,
+    "rename": _rename,
+    "retire": _retire,
+    "restore": _restore,
+    "refit": _refit,
+    "roll-back": _roll_back,
 }

@@ -33,6 +33,7 @@ class Address(BaseModel):
     """The upload that is searched with."""
     teach: str = ""
     """The category that examples are being picked for."""
+    tab: Literal["", "audit", "blank", "offers"] = ""
     q: str = ""
     """What is in the search box."""
     words: str = ""
@@ -67,7 +68,7 @@ class Address(BaseModel):
     @property
     def place(self) -> str:
         """Changes when the reader moves on, and not when they only narrow a list."""
-        return repr((self.path, self.id, self.example, self.teach, self.q, self.screen))
+        return repr((self.path, self.id, self.example, self.teach, self.tab, self.q, self.screen))
 
     def __str__(self) -> str:
         return f"{self.path}?{urlencode(self.query, doseq=True)}".removesuffix("?")

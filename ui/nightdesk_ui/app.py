@@ -14,7 +14,7 @@ from nightdesk_ui import actions, bridge
 from nightdesk_ui.address import Address
 from nightdesk_ui.desk import desk
 from nightdesk_ui.markup import LOGO, render
-from nightdesk_ui.views import browse, operations, page, upload
+from nightdesk_ui.views import browse, examples, office, operations, page, review, upload
 from nightdesk_ui.visit import Visit, explained, say
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -33,6 +33,9 @@ VIEWS = (
     View("/", "Archive", browse.show),
     View("/page", "Page", page.show, in_menu=False),
     View("/similar", "Find similar", upload.show),
+    View("/review", "Review", review.show, Role.REVIEWER),
+    View("/categories", "Categories", office.show, Role.ADMIN),
+    View("/examples", "Examples", examples.show, Role.REVIEWER, in_menu=False),
     View("/operations", "Operations", operations.show),
 )
 

@@ -19,11 +19,12 @@ _CONFIDENCE = {
 }
 
 
-def beside_filters(visit: Visit, counts: Mapping[str, int]) -> DeltaGenerator:
-    """Draws the filters, and returns the room beside them."""
+def beside_filters(visit: Visit, counts: Mapping[str, int] | None = None) -> DeltaGenerator:
+    """Draws the filters, and returns the room beside them. A ranking has no `counts`."""
     row = st.container(horizontal=True, gap="large", key="filtered")
     with row.container(width=230, gap="small"):
-        names = sorted({*counts, *visit.here.category}, key=lambda n: visit.title(n).casefold())
+        offered = {*(visit.titles if counts is None else counts), *visit.here.category}
+        names = sorted(offered, key=lambda name: visit.title(name).casefold())
         visit.show("facets", names=names, counts=counts)
         st.selectbox(
             "Confidence",

@@ -1,17 +1,16 @@
 """How the nights went, and what needs attention."""
 
-from math import ceil
-
 import streamlit as st
 
 from nightdesk import status
 from nightdesk.ingest.report import reports
 from nightdesk.teaching import accuracy
-from nightdesk_ui import charts
+from nightdesk.text import progress
+from nightdesk_ui import charts, search_box
+from nightdesk_ui.results import SCREENFUL, Screen
 from nightdesk_ui.visit import Visit
 
 _RUNS = 90
-_SCREENFUL = 50
 
 
 def show(visit: Visit) -> None:
@@ -24,19 +23,19 @@ def show(visit: Visit) -> None:
         state=state,
         last=next((run for run in runs if not run.request.dry_run), None),
         airflow=airflow,
+        reading=search_box.reading(),
+        accepted=accuracy.accepted_error(archive),
         audited=accuracy.audited(archive),
     )
     with st.container():
         charts.show(visit, [run for run in reversed(runs) if run.analysed.pages])
     visit.show("runs", runs=runs)
-    screens = max(1, ceil(state.scans.quarantined / _SCREENFUL))
-    screen = min(visit.here.screen, screens)
+    screen = Screen(state.scans.quarantined, visit.here.screen)
     visit.show(
         "quarantine",
-        held=status.quarantine(archive, _SCREENFUL, (screen - 1) * _SCREENFUL),
-        bad_pages=status.bad_pages(archive, _SCREENFUL)[:_SCREENFUL],
-        total=state.scans.quarantined,
+        held=status.quarantine(archive, screen.size, screen.offset),
+        bad_pages=status.bad_pages(archive, SCREENFUL)[:SCREENFUL],
+        unread=progress.failures(archive, SCREENFUL),
         screen=screen,
-        screens=screens,
         airflow=airflow,
     )

@@ -7,6 +7,7 @@ from nightdesk.accounts import Role
 from nightdesk.ids import page_id
 from nightdesk.search import Hit
 from nightdesk.teaching import categories, corrections
+from nightdesk.text.page import page_text
 from nightdesk_ui.views import similar
 from nightdesk_ui.visit import Visit, go
 
@@ -23,6 +24,8 @@ def show(visit: Visit) -> None:
         "page",
         hit=hit,
         neighbours=search.document_pages(archive, hit.document, _NEIGHBOURS, first),
+        text=page_text(archive, hit, f"{visit.here.q} {visit.here.words}"),
+        reads_text=archive.settings.read_text,
         history=corrections.history(archive, hit),
         choices=categories.listed(archive) if visit.user.may(Role.REVIEWER) else [],
     )
