@@ -2,68 +2,106 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from nightdesk_ml import runtime
+from nightdesk_ml.classify import inputs
 from nightdesk_ml.classify.card import ModelCard
-from nightdesk_ml.classify.weights import read_weights
+from nightdesk_ml.classify.readout import Blend, Head, Projection
+from nightdesk_ml.errors import ModelError
 from nightdesk_ml.records import Description, Pixels
 
+if TYPE_CHECKING:
+    import torch
 
-def unit(x: np.ndarray) -> np.ndarray:
-    return x / np.maximum(np.linalg.norm(x, axis=-1, keepdims=True), 1e-9)
-
-
-def prepare(pixels: Pixels, card: ModelCard) -> np.ndarray:
-    side = 224 if card.has_tower else 320
-    small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
-    if card.has_tower:
-        return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
-    return small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+SMALL_FILE = "small.safetensors"
+_EXPORT = "small-1"
+"""Changed whenever SmallNetwork's forward pass changes, so that no old export is used."""
 
 
 class Encoder:
-    batch_size = 8
+    """A loaded model. For one thread at a time."""
 
     def __init__(self, folder: Path, threads: int, tower: str | None = None) -> None:
         self.card = ModelCard.read(folder)
-        self.readout = read_weights(folder / "readout.safetensors")
+        self._head, self._blend = Head.read(folder), Blend.read(folder)
+        self._projection = Projection.read(folder)
+        if self._head.coefficients.shape[1] != len(self.card.categories):
+            raise ModelError(f"The categories in {folder} are not those of its weights.")
+        device = runtime.pick_device()
+        self.batch_size = 8 if device == "cpu" else 64
+        self._joined = bool(self._blend.weights[1])
+        self._small = self._tower = None
+        if self._joined or not self.card.has_tower:
+            self._small = _load_small(folder / SMALL_FILE, device, threads)
         if self.card.has_tower:
-            import torch
-
-            from nightdesk_ml.classify.tower import ImageTower
-
-            torch.set_num_threads(threads)
-            self.forward = runtime.torch_forward(ImageTower.load(tower, torch.bfloat16), "cpu")
-        else:
-            path = folder / "small.safetensors"
-
-            def build():  # type: ignore
-                from nightdesk_ml.classify.small import SmallNetwork
-
-                return SmallNetwork.load(path)
-
-            example = np.zeros((1, 320, 320), np.uint8)
-            self.forward = runtime.onnx_forward(build, example, runtime.digest(path), threads)
+            self._tower = _load_tower(tower, device, threads)
+        self._libraries = ThreadpoolController()
 
     def prepare(self, pixels: Pixels) -> np.ndarray:
-        return prepare(pixels, self.card)
+        return inputs.prepare(pixels, self.card)
 
     def describe(self, prepared: Sequence[np.ndarray]) -> list[Description]:
         if not len(prepared):
             return []
-        features = unit(self.forward(np.stack(prepared))[0])
-        odds = np.exp(features @ self.readout["weight"].T + self.readout["bias"])
-        chances = odds / odds.sum(1, keepdims=True)
-        rest = unit((features - self.readout["centre"]) @ self.readout["projection"].T)
-        looks = unit(np.hstack([chances, rest]))
+        small_inputs, tower_inputs = inputs.unpack(np.stack(prepared))
+        logits = None
+        if self._small:
+            logits, features = self._small(small_inputs)
+        if self._tower:
+            features = self._tower(tower_inputs)[0].reshape(len(prepared), -1)
+        # The products are small, and idle BLAS threads would spin on the decoders' cores.
+        with self._libraries.limit(limits=1, user_api="blas"):
+            return self._read_out(features, logits)
+
+    def _read_out(self, features: np.ndarray, logits: np.ndarray | None) -> list[Description]:
+        reduced = self._head.reduce(features)
+        scores, likeness = self._head.score(reduced)
+        towers = self._blend.towers(features)
+        probabilities = self._blend.probabilities(
+            self._blend.evidence(scores, logits if self._joined else None, towers, likeness)
+        )
+        looks = self._projection.look(features, probabilities)
+        kept = self._head.standardise(features)
+        if self._tower:
+            # The reduction suits the known categories; the tower's own part suits new ones too.
+            kept = np.hstack([kept[:, : towers.shape[1]], reduced])
         return [
-            Description(p, False, look, f.astype(np.float16), f if self.card.has_tower else None)
-            for p, look, f in zip(chances, looks, features, strict=True)
+            Description(
+                probabilities=probabilities[row],
+                unfamiliar=bool(likeness[row] < self._blend.least_likeness),
+                look=looks[row],
+                features=kept[row].astype(np.float16),
+                tower=towers[row] if self._tower else None,
+            )
+            for row in range(len(features))
         ]
 
 
 def load_encoder(folder: Path, threads: int, tower: str | None = None) -> Encoder:
+    """Load the model in `folder`. `tower` is a folder to take SigLIP 2 from, instead of the hub."""
     return Encoder(folder, threads, tower)
+
+
+def _load_small(path: Path, device: str, threads: int) -> runtime.Forward:
+    def build() -> "torch.nn.Module":
+        from nightdesk_ml.classify.small import SmallNetwork
+
+        return SmallNetwork.load(path)
+
+    if device != "cpu" or not path.is_file():  # where there is no file, building says so
+        return runtime.torch_forward(build(), device)
+    example = np.zeros((2, *inputs.SMALL_SHAPE), np.uint8)
+    return runtime.onnx_forward(build, example, f"{_EXPORT}-{runtime.digest(path)}", threads)
+
+
+def _load_tower(tower: str | None, device: str, threads: int) -> runtime.Forward:
+    import torch
+
+    from nightdesk_ml.classify.tower import ImageTower
+
+    torch.set_num_threads(threads)
+    return runtime.torch_forward(ImageTower.load(tower, device), device)

@@ -12,15 +12,20 @@ from torch.nn import functional
 
 from nightdesk_ml.classify import hub
 from nightdesk_ml.errors import ModelError
+from nightdesk_ml.training.loop import has_bfloat16
 
 SIDE, PATCH, WIDTH, HEADS, DEPTH = 224, 16, 768, 12, 12
 GRID = SIDE // PATCH
+TAPS = (8, 10)
+BAND_ROWS = (4, 6, 4)
 Part = TypeVar("Part", bound=nn.Module)
 
 
-def load_part(part: Part, prefix: str, tower: str | None, dtype: torch.dtype) -> Part:
+def load_part(part: Part, prefix: str, tower: str | None, device: str) -> Part:
     """Fill a module made on the `meta` device with the checkpoint's tensors under `prefix`."""
     path = hub.tower_file(hub.WEIGHTS, tower)
+    # On CUDA, mixed precision starts from float32.
+    dtype = torch.bfloat16 if device == "cpu" and has_bfloat16(device) else torch.float32
     try:
         with safe_open(path, "pt") as stored:
             state = {name: stored.get_tensor(prefix + name).to(dtype) for name in part.state_dict()}
@@ -52,15 +57,14 @@ class Perceptron(nn.Module):
         super().__init__()
         self.fc1, self.fc2 = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
 
-    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """The output, and the hidden units that made it."""
+    def forward(self, tokens: Tensor) -> Tensor:
         if tokens.is_cpu and tokens.dtype == torch.bfloat16:
             # Apart, the activation costs as much as the product; oneDNN fuses it for nothing.
             fused = torch.ops.mkldnn._linear_pointwise
             hidden = fused(tokens, self.fc1.weight, self.fc1.bias, "gelu", [], "tanh")
         else:
             hidden = functional.gelu(self.fc1(tokens), approximate="tanh")
-        return self.fc2(hidden), hidden
+        return self.fc2(hidden)
 
 
 class Block(nn.Module):
@@ -71,13 +75,11 @@ class Block(nn.Module):
             {f"{name}_proj": nn.Linear(WIDTH, WIDTH) for name in ("q", "k", "v", "out")}
         )
 
-    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """The next tokens, (n, tokens, 768), and the hidden units, (n, tokens, 3072)."""
+    def forward(self, tokens: Tensor) -> Tensor:
         normed = self.layer_norm1(tokens)
         mixed = attend(*(self.self_attn[f"{name}_proj"](normed) for name in "qkv"))
         tokens = tokens + self.self_attn["out_proj"](mixed)
-        change, hidden = self.mlp(self.layer_norm2(tokens))
-        return tokens + change, hidden
+        return tokens + self.mlp(self.layer_norm2(tokens))
 
 
 class Blocks(nn.Module):
@@ -94,30 +96,44 @@ class Pooling(nn.Module):
         self.layernorm, self.mlp = norm(), Perceptron()
 
     def forward(self, tokens: Tensor) -> Tensor:
-        probe = self.probe.expand(len(tokens), 1, WIDTH)
-        pooled = self.attention(probe, tokens, tokens)[0][:, 0].contiguous()
-        return pooled + self.mlp(self.layernorm(pooled))[0]
+        # The module holds the weights only: its own forward pass copies them for every token.
+        weights, biases = self.attention.in_proj_weight, self.attention.in_proj_bias
+        sources = (self.probe, tokens, tokens)
+        mixed = attend(*map(functional.linear, sources, weights.chunk(3), biases.chunk(3)))
+        pooled = self.attention.out_proj(mixed[:, 0])
+        return pooled + self.mlp(self.layernorm(pooled))
 
 
 class ImageTower(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.embeddings = nn.Module()
-        self.embeddings.patch_embedding = nn.Conv2d(3, WIDTH, PATCH, PATCH)
-        self.embeddings.position_embedding = table(GRID * GRID)
+        self.embeddings = nn.ModuleDict(
+            {
+                "patch_embedding": nn.Conv2d(3, WIDTH, PATCH, PATCH),
+                "position_embedding": table(GRID * GRID),
+            }
+        )
         self.encoder, self.post_layernorm, self.head = Blocks(), norm(), Pooling()
 
     @classmethod
-    def load(cls, tower: str | None, dtype: torch.dtype) -> "ImageTower":
+    def load(cls, tower: str | None, device: str) -> "ImageTower":
         with torch.device("meta"):
             empty = cls()
-        return load_part(empty, "vision_model.", tower, dtype)
+        return load_part(empty, "vision_model.", tower, device)
 
     def forward(self, images: Tensor) -> Tensor:
-        """From uint8 RGB, (n, 224, 224, 3), to the tower's own vectors, (n, 768)."""
+        """From uint8 RGB, (n, 224, 224, 3), to summaries, (n, 7, 768).
+
+        Row 0 is the tower's own vector. The others are the top, middle and foot of the page
+        as two middle blocks see them, which keep more of the layout.
+        """
         pixels = (images.permute(0, 3, 1, 2) / 127.5 - 1).to(self.head.probe.dtype)
-        tokens = self.embeddings.patch_embedding(pixels).flatten(2).transpose(1, 2)
-        tokens = (tokens + self.embeddings.position_embedding["weight"]).contiguous()
-        for block in self.encoder.layers:
-            tokens, _ = block(tokens)
-        return self.head(self.post_layernorm(tokens))
+        tokens = self.embeddings["patch_embedding"](pixels).flatten(2).transpose(1, 2)
+        tokens = (tokens + self.get_parameter("embeddings.position_embedding.weight")).contiguous()
+        bands = []
+        for depth, block in enumerate(self.encoder.layers, 1):
+            tokens = block(tokens)
+            if depth in TAPS:
+                normed = functional.layer_norm(tokens.float(), [WIDTH])
+                bands += [band.mean(1) for band in normed.split([r * GRID for r in BAND_ROWS], 1)]
+        return torch.stack([self.head(self.post_layernorm(tokens)).float(), *bands], 1)

@@ -1,0 +1,36 @@
+"""Resizes an aligned page for the networks. It needs no weights, so any worker can do it."""
+
+import math
+
+import cv2
+import numpy as np
+
+from nightdesk_ml.align.scaling import shrink, to_colour, to_grey
+from nightdesk_ml.classify.card import ModelCard
+from nightdesk_ml.records import Pixels
+
+SMALL_SHAPE = (416, 320)
+TOWER_SHAPE = (224, 224, 3)
+
+
+def small_input(pixels: Pixels) -> np.ndarray:
+    return shrink(to_grey(pixels), SMALL_SHAPE[::-1])
+
+
+def tower_input(pixels: Pixels) -> np.ndarray:
+    page: np.ndarray = pixels
+    for side in (2 * TOWER_SHAPE[0], TOWER_SHAPE[0]):
+        page = cv2.resize(page, (side, side), interpolation=cv2.INTER_AREA)
+    return to_colour(page)
+
+
+def prepare(pixels: Pixels, card: ModelCard) -> np.ndarray:
+    """All that the model needs of a page, as one flat uint8 array."""
+    inputs = [small_input(pixels), *([tower_input(pixels)] if card.has_tower else [])]
+    return np.concatenate(inputs, axis=None)
+
+
+def unpack(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From stacked results of `prepare` to the small network's inputs and the tower's, if any."""
+    small, tower = np.split(batch, [math.prod(SMALL_SHAPE)], axis=1)
+    return small.reshape(-1, *SMALL_SHAPE), tower.reshape(-1, *TOWER_SHAPE)

@@ -1,0 +1,29 @@
+"""Fits the projection that makes the search vector."""
+
+import numpy as np
+import torch
+
+from nightdesk_ml.classify.readout import LOOK_SIZE, Projection
+from nightdesk_ml.training.categories.kernel import principal_axes, standard_of
+
+CANDIDATES = 512
+KIND_WEIGHT = 1.3
+NOISE_FLOOR = 0.3
+FLATTENING = 0.6
+"""0 leaves each axis its variance, 1 makes them all equal."""
+
+
+def fit_projection(features: np.ndarray, originals: np.ndarray, rescans: np.ndarray) -> Projection:
+    """The directions in which pages differ most from each other and least from their rescans."""
+    standard = standard_of(features)
+    pages, first, second = (
+        torch.from_numpy(standard.standardise(rows)) for rows in (features, originals, rescans)
+    )
+    candidates = principal_axes(pages, CANDIDATES)
+    changes = (first - second) @ candidates.T
+    noise, directions = torch.linalg.eigh(changes.T @ changes)
+    whitening = candidates.T @ directions / (noise + NOISE_FLOOR * noise.mean()).sqrt()
+    _, spread, best = torch.linalg.svd(pages @ whitening, full_matrices=False)
+    axes = (best / spread[:, None] ** FLATTENING)[:LOOK_SIZE] @ whitening.T
+    axes = (axes / axes.abs().max()).numpy()
+    return Projection(standard.centre, standard.scale, axes, np.asarray(KIND_WEIGHT, np.float32))
