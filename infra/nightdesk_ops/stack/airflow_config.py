@@ -45,7 +45,7 @@ def variables(settings: Settings) -> dict[str, str]:
             "dags_folder": dags_folder(),
             "dags_are_paused_at_creation": False,
             "load_examples": False,
-            "parallelism": 4,
+            "parallelism": 5,
             "execution_api_server_url": f"{settings.airflow_url}/execution/",
             "hostname_callable": "socket.gethostname",  # The default asks DNS.
             "simple_auth_manager_users": "admin:admin",

@@ -14,8 +14,8 @@ from nightdesk.settings import RUNNING_FILE, Settings
 from nightdesk_ml.errors import NightdeskError
 from nightdesk_ops.stack import (
     airflow_config,
+    conda,
     logs,
-    minio_install,
     processes,
     provision,
     services,
@@ -44,7 +44,7 @@ def up(home: Path, say: Say, only: Collection[str] | None = None) -> Settings:
             settings = provision.choose_ports(settings, plan, held)
             if "minio" in names and not services.minio_binary(home).exists():
                 say("Installing MinIO")
-                minio_install.install(home)
+                conda.install_minio(home)
             airflow_config.write_files(settings)
             Startup(settings, _launch(settings, names), say).finish(whole=only is None)
         except BaseException:

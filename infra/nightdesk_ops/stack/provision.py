@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from nightdesk.settings import GENERATED_FILE, RUNNING_FILE, SETTINGS_FILE, Settings, variable
 from nightdesk_ml.errors import NightdeskError
-from nightdesk_ops.stack.minio_install import user_cache
+from nightdesk_ops.stack.conda import user_cache
 from nightdesk_ops.stack.services import Service
 
 _SETTINGS_TEMPLATE = """\
