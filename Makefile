@@ -7,7 +7,7 @@ INSTALLED := .venv/.installed
 override SCANS := $(value SCANS)
 export SCANS
 
-.PHONY: run stop test lint chaos lock
+.PHONY: run stop test lint chaos bench lock
 
 ## Start everything, ingest SCANS (else generated samples), and print the links.
 run: $(INSTALLED)
@@ -31,7 +31,11 @@ lint: $(INSTALLED)
 
 ## Kill parts of the stack at seeded moments, and compare with an undisturbed night.
 chaos: $(INSTALLED)
-	$(BIN)/pytest -m long -k chaos
+	$(BIN)/pytest -m chaos
+
+## Pages a second, against two baselines on the same files and cores.
+bench: $(INSTALLED)
+	$(BIN)/python -m tests.benchmarks.pages
 
 ## After a change to the dependencies in pyproject.toml.
 lock: | $(BIN)/uv

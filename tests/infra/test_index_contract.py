@@ -238,3 +238,24 @@ def test_rare_words_weigh_more_and_phrases_keep_their_order(client, name):
     assert [point.score for point in found] == pytest.approx([0.981, 0.470, 0.470], abs=1e-3)
     phrase = m.Filter(must=field("text", match=m.MatchPhrase(phrase="red tape")))
     assert numbers(client.query_points(name, both, "words", query_filter=phrase).points) == [0]
+
+
+def test_a_text_index_ranks_by_bm25(client, name):
+    if client.init_options["location"] == ":memory:":
+        pytest.skip("the client's local mode has no text index to rank with")
+    client.create_collection(name, m.VectorParams(size=1, distance="Dot"))
+    scored = m.TextIndexParams(type="text", tokenizer="whitespace", scoring=True)
+    client.create_payload_index(name, "text", scored)
+    texts = ["red tape", "red ink", "blue ink", "green pen"]
+    client.upsert(
+        name,
+        [
+            m.PointStruct(id=id_, vector=[1], payload={"text": text, "n": 1})
+            for id_, text in zip(IDS, texts, strict=False)
+        ],
+    )
+    words = m.TextQuery(text=m.TextQueryInput(query="blue red ink"))
+    brief = m.PayloadSelectorExclude(exclude=["text"])
+    found = client.query_points(name, words, "text", with_payload=brief).points
+    assert numbers(found) == [2, 1, 0]
+    assert found[0].payload == {"n": 1}

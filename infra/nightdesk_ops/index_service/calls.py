@@ -115,7 +115,10 @@ def _query_request(shard: EdgeShard, request: models.QueryRequest) -> edge.Query
         others = [arguments["filter"]] if "filter" in arguments else None
         arguments["filter"] = edge.Filter(must=others, must_not=[edge.HasIdCondition({query})])
         query = _vector_of(shard, query, request.using or "")
-    if not isinstance(query, list | edge.SparseVector):
+    if isinstance(query, models.TextQuery):
+        text = {"query": query.text} if isinstance(query.text, str) else fields(query.text)
+        query = build("TextQuery", text | {"field": request.using})
+    elif not isinstance(query, list | edge.SparseVector):
         query = to_edge(query)
     if isinstance(query, list | edge.SparseVector):
         query = edge.Query.Nearest(query, request.using)

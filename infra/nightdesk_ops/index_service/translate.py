@@ -21,6 +21,7 @@ _CLASSES = {
     "VectorParams": "EdgeVectorParams",
     "ScalarQuantization": None,
     "OrderByQuery": None,
+    "Bm25Scoring": None,
 }
 _FIELDS = {"has_vector": "vector"}
 _CLAUSES = ("must", "should", "must_not")
@@ -98,6 +99,8 @@ def _model(model: BaseModel) -> Any:
         case models.MatchValue(value=bool(value)):
             # Edge reads Python's True as the integer 1, which matches nothing.
             return build(name, {"value": np.bool_(value)})
+        case models.PayloadSelectorExclude(exclude=keys):
+            return edge.PayloadSelector.Exclude(keys)
         case models.HasIdCondition(has_id=ids):
             return edge.HasIdCondition(set(ids))
         case models.HnswConfigDiff():
