@@ -4,7 +4,9 @@ import io
 
 import cv2
 import numpy as np
-from PIL import Image
+import tifffile
+from PIL import Image, ImageDraw
+from tests.nights import scan
 
 from nightdesk_ml import generate
 
@@ -21,6 +23,29 @@ def photo(category, seed):
     pose = cv2.getPerspectiveTransform(flat, np.float32(PHOTO_CORNERS))
     scene = desk.astype(np.uint8)
     cv2.warpPerspective(page, pose, (1200, 1500), scene, borderMode=cv2.BORDER_TRANSPARENT)
+    return encoded(Image.fromarray((scene * 0.95).astype(np.uint8)), quality=90)
+
+
+def filled_form(number):
+    """One and the same form, filled in differently each time."""
+    page = generate.page("form", 1, dpi=60)
+    ImageDraw.Draw(page).text((60, 40 + 9 * number), f"Claim {number * 7919}", "navy", font_size=16)
+    return encoded(page)
+
+
+def blank():
+    return encoded(Image.new("L", (500, 700), 255))
+
+
+def with_bad_second_page():
+    """A TIFF of three pages, whose second claims a compression that does not exist."""
+    data = io.BytesIO(scan(40, "memo", pages=3))
+    with tifffile.TiffFile(data) as tiff:
+        tiff.pages[1].tags["Compression"].overwrite(60000)
+    return data.getvalue()
+
+
+def encoded(image, quality=75):
     data = io.BytesIO()
-    Image.fromarray((scene * 0.95).astype(np.uint8)).save(data, "JPEG", quality=90)
+    image.save(data, "JPEG", quality=quality)
     return data.getvalue()
