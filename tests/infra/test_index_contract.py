@@ -241,8 +241,6 @@ def test_rare_words_weigh_more_and_phrases_keep_their_order(client, name):
 
 
 def test_a_text_index_ranks_by_bm25(client, name):
-    if client.init_options["location"] == ":memory:":
-        pytest.skip("the client's local mode has no text index to rank with")
     client.create_collection(name, m.VectorParams(size=1, distance="Dot"))
     scored = m.TextIndexParams(type="text", tokenizer="whitespace", scoring=True)
     client.create_payload_index(name, "text", scored)

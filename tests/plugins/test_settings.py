@@ -18,7 +18,7 @@ def test_the_manual_has_a_row_for_every_setting_with_its_default():
     assert set(rows) == set(map(variable, Settings.model_fields))
     for name, field in Settings.model_fields.items():
         if isinstance(field.default, str | int | float):
-            assert rows[variable(name)] == f"`{str(field.default).removesuffix('.0')}`"
+            assert rows[variable(name)] == f"`{str(field.default).removesuffix('.0').lower()}`"
 
 
 def test_a_variable_outranks_the_operators_file_which_outranks_what_was_generated(
