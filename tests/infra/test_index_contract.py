@@ -242,7 +242,7 @@ def test_rare_words_weigh_more_and_phrases_keep_their_order(client, name):
 
 def test_a_text_index_ranks_by_bm25(client, name):
     client.create_collection(name, m.VectorParams(size=1, distance="Dot"))
-    scored = m.TextIndexParams(type="text", tokenizer="whitespace", scoring=True)
+    scored = m.TextIndexParams(type="text", scoring=True)
     client.create_payload_index(name, "text", scored)
     texts = ["red tape", "red ink", "blue ink", "green pen"]
     client.upsert(
