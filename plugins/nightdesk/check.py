@@ -42,6 +42,13 @@ def check(archive: Archive, inbox: bool = True) -> Iterator[Difference]:
         yield from (difference for difference in store(archive) if difference.items)
 
 
+def rebuild_index(archive: Archive, version: str) -> None:
+    """From nothing, with no model run. If this is cut short, the next run completes it."""
+    archive.index(version).drop()
+    models.ensure_collection(archive, version)
+    sync(archive)
+
+
 def _inbox(archive: Archive) -> Iterator[Difference]:
     comparison, relist = Comparison(archive), partial(list_inbox, archive)
     arrived = [entry.key for entry, _ in comparison.arrivals()]
@@ -98,7 +105,7 @@ def _index(archive: Archive) -> Iterator[Difference]:
         try:
             points = {page: payload.get("document", "") for page, payload in index.payloads()}
         except IndexLost:
-            rebuild = partial(_rebuild, archive, version)
+            rebuild = partial(rebuild_index, archive, version)
             yield Difference("Collections that are lost or damaged", [index.name], rebuild)
             continue
         with archive.catalog.read() as db:
@@ -151,11 +158,6 @@ def _reopen(archive: Archive, documents: set[str]) -> None:
             present = select(scans.c.content).where(scans.c.content.in_(chunk), ~scans.c.missing)
             reopen(db, set(db.scalars(present)))
     sync(archive, documents)
-
-
-def _rebuild(archive: Archive, version: str) -> None:
-    models.ensure_collection(archive, version, models.card(archive, version).has_tower)
-    sync(archive)
 
 
 def _resend(archive: Archive, documents: list[str]) -> None:

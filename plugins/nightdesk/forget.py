@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, select, union, update
 
+from nightdesk import models
 from nightdesk.archive import Archive
 from nightdesk.catalog import chunked
 from nightdesk.catalog.documents import refresh, settle
 from nightdesk.catalog.leases import lease
 from nightdesk.catalog.tables import claims, listings, scans
+from nightdesk.check import rebuild_index
 from nightdesk.errors import NotFound
 from nightdesk.ingest.listing import LISTING
 from nightdesk.sweep import sweep
@@ -52,6 +54,14 @@ def forget(archive: Archive, keys: Collection[str]) -> Forgotten:
     erasure.purge_heads(archive)
     archive.catalog.erase_log()
     return Forgotten(len(set(keys)), len(erased), sorted(copies))
+
+
+def scrub_index(archive: Archive) -> None:
+    """Qdrant only marks a point as deleted. New files are the one way to be rid of its bytes."""
+    with archive.catalog.read() as db:
+        versions = models.live(db)
+    for version in versions:
+        rebuild_index(archive, version)
 
 
 def _remove_scans(db: Connection, keys: Collection[str]) -> set[str]:

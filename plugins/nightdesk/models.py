@@ -131,7 +131,7 @@ def switch(archive: Archive) -> None:
         log.info("Search has moved to model %s", active(db))
 
 
-def ensure_collection(archive: Archive, version: str, has_tower: bool) -> None:
+def ensure_collection(archive: Archive, version: str) -> None:
     """A collection that was lost or damaged is made anew, and the next `sync` fills it."""
     index = archive.index(version)
     try:
@@ -140,7 +140,7 @@ def ensure_collection(archive: Archive, version: str, has_tower: bool) -> None:
         with archive.catalog.write() as db:
             note_all(db, version)
         index.drop()
-    index.ensure(has_tower)
+    index.ensure(card(archive, version).has_tower)
 
 
 def _complete(db: Connection) -> str | None:
@@ -153,7 +153,7 @@ def _equip(archive: Archive, version: str, model: Bundle) -> None:
     from nightdesk_ml.classify import fetch_tower
 
     fetch_tower(model.encoder, archive.settings.tower)
-    ensure_collection(archive, version, model.card.has_tower)
+    ensure_collection(archive, version)
 
 
 def _in_state(db: Connection, state: ModelState) -> str | None:

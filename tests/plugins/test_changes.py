@@ -12,7 +12,7 @@ from nightdesk.catalog.tables import analyses
 from nightdesk.check import check
 from nightdesk.errors import NotFound, RunFailed
 from nightdesk.filters import Filters
-from nightdesk.forget import forget
+from nightdesk.forget import forget, scrub_index
 from nightdesk.originals import open_original
 from nightdesk_ml.errors import NightdeskError
 
@@ -114,7 +114,7 @@ def test_an_empty_listing_is_not_read_as_deletion(archive):
     assert states(archive) == {"a.jpg": "indexed"}
 
 
-def test_forget_erases_all_that_was_derived_and_leaves_the_rest(archive):
+def test_forget_erases_all_that_was_derived_and_leaves_the_rest(archive, services):
     archive.inbox.put("secret.tif", scan(1, pages=2))
     archive.inbox.put("other.jpg", scan(2))
     night(archive)
@@ -127,13 +127,17 @@ def test_forget_erases_all_that_was_derived_and_leaves_the_rest(archive):
     assert len(shown(archive)) == 3
 
     assert forget(archive, ["secret.tif"]).documents == 1
+    scrub_index(archive)
 
     assert [hit.key for hit in shown(archive)] == ["other.jpg"]
     assert document not in repr(contents(archive))
     (file,) = archive.work.entries("results/")
     rows = pq.read_table(io.BytesIO(archive.work.get(file.key)))["document"].to_pylist()
     assert rows == [shown(archive)[0].document]
-    for path in archive.settings.home.glob("catalog.sqlite*"):
+    index_files = (services.home / "index").glob(f"{archive.settings.collection_prefix}*/**/*")
+    index_files = [path for path in index_files if path.is_file()]
+    assert index_files
+    for path in [*archive.settings.home.glob("catalog.sqlite*"), *index_files]:
         assert b"secret.tif" not in path.read_bytes() and document.encode() not in path.read_bytes()
     with archive.catalog.read() as db:
         assert len(db.execute(select(analyses)).all()) == 1

@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -65,7 +66,7 @@ def _run(archive: "Archive", airflow: "Airflow", asked: dict[str, object]) -> "R
     from nightdesk.ingest.report import reports
     from nightdesk.status import progress
 
-    run = airflow.trigger(DAG, asked)
+    asked_at, run = datetime.now(UTC), airflow.trigger(DAG, asked)
     link = f"{archive.settings.airflow_url}/dags/{DAG}/runs/{run}"
     typer.echo(f"Running {DAG}. It goes on if you press Ctrl-C: {link}", err=True)
     with progress_bar() as bar:
@@ -77,8 +78,11 @@ def _run(archive: "Archive", airflow: "Airflow", asked: dict[str, object]) -> "R
                 bar.update(task, description=doing, completed=done, total=total)
             time.sleep(1)
     with archive.catalog.read() as db:
-        found = reports(db, 1, run)
+        found, recent = reports(db, 1, run), reports(db, 10)
     if state == "success":
+        beside = [each for each in recent if each.dag_run != run and each.finished > asked_at]
+        if count := sum(each.analysed.scans for each in beside):
+            typer.echo(f"A run that was already under way analysed {count:,} scans. This one:")
         return found[0]
     said = "\n".join(map(printable, str(found[0]).splitlines())) + "\n" if found else ""
     raise NightdeskError(f"The run failed.\n{said}Its logs are at {link}")

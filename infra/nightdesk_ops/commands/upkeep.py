@@ -63,6 +63,9 @@ def forget(
     missing: Annotated[
         bool, typer.Option("--missing", help="Every scan whose original is missing.")
     ] = False,
+    scrub: Annotated[
+        bool, typer.Option(help="Rebuild the index, whose files would keep deleted bytes.")
+    ] = True,
 ) -> None:
     """Erase scans that have left the inbox, and all that was derived from them, for good."""
     from nightdesk import forget as forgetting
@@ -76,6 +79,9 @@ def forget(
     typer.echo(f"Forgot {done.scans:,} scans, and erased {done.documents:,} documents.")
     for key in done.copies:
         typer.echo(f"The same document is still found under {key!r}.")
+    if scrub:
+        typer.echo("Rebuilding the index, to leave no trace. Search is incomplete until that ends.")
+        forgetting.scrub_index(archive)
 
 
 def backup(

@@ -94,7 +94,7 @@ def _airflow(settings: Settings, prepared: Path) -> list[Service]:
     def airflow(*arguments: str) -> list[str]:
         return python("airflow", *arguments)
 
-    scheduler = airflow("scheduler", "--skip-serve-logs")
+    scheduler = python("nightdesk_ops.stack.scheduler", "scheduler", "--skip-serve-logs")
     return [
         Service("migration", airflow("db", "migrate"), variables, makes=migrated),
         Service("airflow", airflow("api-server"), variables, "airflow_port", after=(migrated,)),

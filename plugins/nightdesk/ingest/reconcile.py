@@ -76,7 +76,7 @@ def _mend(archive: Archive) -> None:
     with archive.catalog.read() as db:
         versions = models.live(db)
     for version in versions:
-        models.ensure_collection(archive, version, models.card(archive, version).has_tower)
+        models.ensure_collection(archive, version)
     sync(archive)
     models.switch(archive)
     sweep(archive)
