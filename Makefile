@@ -7,7 +7,7 @@ INSTALLED := .venv/.installed
 override SCANS := $(value SCANS)
 export SCANS
 
-.PHONY: run stop test lint chaos bench lock
+.PHONY: run stop test lint chaos bench lock installs
 
 ## Start everything, ingest SCANS (else generated samples), and print the links.
 run: $(INSTALLED)
@@ -36,6 +36,10 @@ chaos: $(INSTALLED)
 ## Pages a second, against two baselines on the same files and cores.
 bench: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks.pages
+
+## Install from a wheel and from a git URL, and run a night with each.
+installs: $(INSTALLED)
+	$(BIN)/pytest -m long tests/infra/test_installed.py
 
 ## After a change to the dependencies in pyproject.toml.
 lock: | $(BIN)/uv
