@@ -12,16 +12,19 @@ import numpy as np
 from scipy import linalg
 
 from nightdesk_ml.classify.readout import unit
-from nightdesk_ml.office.head import Lessons, OfficeHead, blend, kernel
+from nightdesk_ml.office.head import NEAR, Lessons, OfficeHead, blend, kernel
 
 FEWEST_EXAMPLES = 3
 """Of an added category, before it is guessed."""
 STAFF_NOISE, ANCHOR_NOISE = 0.2, 0.7
 ROUNDS, SUSPECT, DOUBT = 2, 0.55, 0.3
 """An anchor is dropped at `SUSPECT` of the examples' score, less `DOUBT` times its own doubt."""
+NEIGHBOURS = 4
 LOWEST_LEVEL = 0.3
-"""Keeps examples that have nothing in common from being amplified into a category."""
-BAR, BAR_PER_SPREAD, HIGHEST_BAR = 0.6, 2.0, 1.2
+BAR, BAR_PER_SPREAD, HIGHEST_BAR = 0.35, 2.4, 1.2
+FEW_ANCHORS, USUAL_SPREAD = 20, 0.15
+LEAST_RECALL = 0.35
+"""An added category is guessed once this share of its examples is recognised from the others."""
 
 
 def fit(lessons: Lessons, frozen_categories: Sequence[str]) -> OfficeHead:
@@ -32,7 +35,8 @@ def fit(lessons: Lessons, frozen_categories: Sequence[str]) -> OfficeHead:
     confidence = lessons.frozen.max(1)
     noise = np.where(anchors, ANCHOR_NOISE / confidence**2, STAFF_NOISE).astype(np.float32)
     support = unit(lessons.features.astype(np.float32))
-    likeness, kept = kernel(support @ support.T), np.ones(len(support), bool)
+    likeness = kernel(support @ support.T)
+    kept = ~(anchors & _among_examples(likeness, wanted))
     for rounds_left in range(ROUNDS, -1, -1):
         inverse = _invert(likeness[np.ix_(kept, kept)] + np.diag(noise[kept]))
         coefficients = inverse @ wanted[kept]
@@ -44,6 +48,9 @@ def fit(lessons: Lessons, frozen_categories: Sequence[str]) -> OfficeHead:
             break
         kept &= ~(suspect & anchors)
     bars = levels[known:] * _bars((scores / levels)[anchors, known:])
+    recognised = categories[blend(lessons.frozen, scores, bars).argmax(1)] == lessons.labels
+    recalls = [recognised[lessons.examples & (lessons.labels == name)].mean() for name in added]
+    bars[np.less(recalls, LEAST_RECALL)] = np.inf
     used = lessons.only(kept)
     apart = wanted[kept] - _errors_by_document(used, inverse, coefficients)
     unseen = categories[blend(used.frozen, apart, bars).argmax(1)]
@@ -62,6 +69,17 @@ def _residuals(lessons: Lessons, categories: np.ndarray) -> np.ndarray:
     return np.where(lessons.rejected[:, None], -frozen * named, taught).astype(np.float32)
 
 
+def _among_examples(likeness: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Which lessons are near several examples that overrule the frozen head in the same way.
+
+    The office's commonest form has so many anchors that they would drown its examples at once.
+    """
+    overruling = wanted > 0.5
+    rows = overruling.any(1)
+    near = (likeness[:, rows] >= kernel(np.array(NEAR))).astype(np.float32)
+    return (near @ overruling[rows]).max(1) >= NEIGHBOURS
+
+
 def _invert(matrix: np.ndarray) -> np.ndarray:
     upper = np.triu(linalg.lapack.spotri(linalg.cholesky(matrix, check_finite=False))[0])
     return upper + np.triu(upper, 1).T
@@ -78,8 +96,8 @@ def _levels(scores: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 def _bars(scores: np.ndarray) -> np.ndarray:
     """Higher where anchors' scores scatter, judged by the low side, where no hidden example is."""
-    spread = np.zeros(scores.shape[1], np.float32)
-    if len(scores):
+    spread = np.full(scores.shape[1], USUAL_SPREAD, np.float32)
+    if len(scores) >= FEW_ANCHORS:
         spread = np.median(scores, axis=0) - np.quantile(scores, 0.05, axis=0)
     return np.minimum(BAR + BAR_PER_SPREAD * spread, HIGHEST_BAR)
 

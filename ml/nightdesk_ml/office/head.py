@@ -12,7 +12,8 @@ from nightdesk_ml.classify.readout import unit
 from nightdesk_ml.errors import ModelError
 
 FORMAT = 1
-STEEPNESS = 4
+SLACK, LEVERAGE, STEEPNESS = 0.1, 6, 4
+"""Scores within `SLACK` of nothing are the noise of scattered corrections, and move no page."""
 NEGLIGIBLE = 0.02
 """A page keeps the frozen head's very numbers unless one of them moves by this much."""
 NEAR = 0.6
@@ -69,6 +70,12 @@ class OfficeHead:
         alike = (cosines[:, examples] >= NEAR) & (self._example_columns == best[:, None])
         return probabilities, (best >= frozen.shape[1]) | alike.any(1)
 
+    @property
+    def guessed(self) -> set[str]:
+        """Its categories, less the added ones whose examples it cannot tell from other pages."""
+        added = self.categories[len(self.categories) - len(self.bars) :]
+        return set(self.categories.tolist()) - set(added[np.isinf(self.bars)].tolist())
+
     @cached_property
     def _support(self) -> np.ndarray:
         return unit(self.lessons.features.astype(np.float32))
@@ -99,9 +106,9 @@ class OfficeHead:
 
 
 def blend(frozen: np.ndarray, scores: np.ndarray, bars: np.ndarray) -> np.ndarray:
-    """Scores are added to the frozen categories' probabilities, and are odds for the others."""
+    """Scores shift the frozen categories' log-odds, and give the added ones their odds."""
     shifts, added = np.split(scores, [frozen.shape[1]], axis=1)
-    shifted = np.maximum(frozen + shifts, 1e-6)
+    shifted = frozen * np.exp(LEVERAGE * (shifts - shifts.clip(-SLACK, SLACK)))
     odds = np.hstack([shifted / shifted.sum(1, keepdims=True), (added.clip(0) / bars) ** STEEPNESS])
     blended = odds / odds.sum(1, keepdims=True)
     before = np.hstack([frozen, np.zeros_like(added)])

@@ -20,7 +20,7 @@ from nightdesk.teaching import editions, erasure, lessons
 from nightdesk.teaching.refits import REFIT
 from nightdesk.teaching.relabel import relabel
 from nightdesk_ml.errors import ModelError, NightdeskError
-from nightdesk_ml.office.fitting import FEWEST_EXAMPLES, fit
+from nightdesk_ml.office.fitting import fit
 from nightdesk_ml.office.head import Lessons, OfficeHead
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def catch_up(archive: Archive, nightly: bool = False, model: str | None = None) 
         with _noting_failure(archive, model):
             _refit(archive, model, nightly)
             relabel(archive, model)
-    sync(archive)
+        sync(archive)
     if nightly:
         erasure.purge_heads(archive)
 
@@ -86,8 +86,8 @@ def _contest(
         f"Of {len(examples.labels):,} corrected pages, each held out, "
         f"the new head gets {new:,} right and the one before it {old:,}."
     )
-    if short := sorted(set(examples.labels.tolist()) - set(head.categories.tolist())):
-        summary += f" It takes {FEWEST_EXAMPLES} examples to guess: {', '.join(short)}."
+    if short := sorted(set(examples.labels.tolist()) - head.guessed):
+        summary += f" More examples, or more alike, are needed to guess: {', '.join(short)}."
     if new < old:
         return None, Outcome.REJECTED, summary
     key = erasure.new_key(edition.model)
