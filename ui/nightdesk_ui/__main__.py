@@ -9,7 +9,7 @@ from starlette.middleware import Middleware
 
 from nightdesk.text import descriptions
 from nightdesk_ml.errors import NightdeskError
-from nightdesk_ui import app, files, gate
+from nightdesk_ui import app, files, gate, rescanning
 from nightdesk_ui.desk import desk
 
 _LARGEST_UPLOAD_MB = 200
@@ -47,7 +47,7 @@ def serve() -> None:
     threading.Thread(target=descriptions.warm, args=[desk().archive], daemon=True).start()
     st.App(
         app.main,
-        routes=[*gate.ROUTES, *files.ROUTES],
+        routes=[*gate.ROUTES, *files.ROUTES, *rescanning.ROUTES],
         middleware=[Middleware(gate.Gate)],
         on_script_error=app.report,
         exception_handlers={NightdeskError: gate.explain},

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from nightdesk import status
-from nightdesk.accounts import Role, User, require
+from nightdesk.accounts import Role, require
 from nightdesk.teaching import categories
 from nightdesk_ui import actions, bridge
 from nightdesk_ui.address import Address
@@ -17,7 +17,7 @@ from nightdesk_ui.markup import LOGO, render
 from nightdesk_ui.views import browse, examples, office, operations, page, review, upload
 from nightdesk_ui.visit import Visit, explained, say
 
-_ASSETS = Path(__file__).parent / "assets"
+_STYLE = Path(__file__).parent / "assets" / "style.css"
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,26 @@ VIEWS = (
 
 def main() -> None:
     st.set_page_config(layout="wide", page_icon=LOGO)
-    st.html(_ASSETS / "style.css")
+    st.html(_STYLE)
+    # Streamlit's pages only give the URLs. Drawing in them would blank the screen at each click.
     pages = [
         st.Page(
-            partial(_run, view),
+            lambda: None,
             title=f"{view.title} · Nightdesk",
             url_path=view.path[1:] or "archive",
             default=view.path == "/",
         )
         for view in VIEWS
     ]
-    st.navigation(pages, position="hidden").run()
+    chosen = st.navigation(pages, position="hidden")
+    view, visit = VIEWS[pages.index(chosen)], None
+    top, body, foot = st.container(), st.container(), st.container()
+    notice = foot.empty()
+    with body, explained():
+        if visit := _arrive(view, top, notice):
+            view.show(visit)
+    with foot:
+        bridge.mount(visit.here.place if visit else "")
 
 
 def report(error: Exception) -> bool:
@@ -65,32 +74,18 @@ def report(error: Exception) -> bool:
     return True
 
 
-def _run(view: View) -> None:
-    top, body, foot = (st.container(key=part) for part in ("top", "body", "foot"))
-    notice, visit = foot.empty(), None
-    with body, explained():
-        # Checked again at each click, since a connection outlives a sign-out.
-        archive, sessions = desk().archive, desk().sessions
-        form = bridge.submitted()
-        user = sessions.user(st.context.cookies.get(sessions.cookie_name, ""))
-        if not user:
-            st.html(render("signed_out"))
-            return
-        top.html(_header(user, view))
-        query = [(name, each) for name in st.query_params for each in st.query_params.get_all(name)]
-        here = Address.parse(view.path, query)
-        if form:
-            notice.html(render("notice", notice=actions.perform(archive, user, form)))
-        require(user, view.role)
-        visit = Visit(archive, user, here, categories.titles(archive))
-        view.show(visit)
-    with foot:
-        bridge.mount(visit.here.place if visit else "")
-    for finish in visit.slow_parts if visit else ():
-        finish()
-
-
-def _header(user: User, view: View) -> str:
+def _arrive(view: View, top: DeltaGenerator, notice: DeltaGenerator) -> Visit | None:
+    """The session is checked again at each click, since a connection outlives a sign-out."""
+    archive, sessions, form = desk().archive, desk().sessions, bridge.submitted()
+    user = sessions.user(st.context.cookies.get(sessions.cookie_name, ""))
+    if not user:
+        st.html(render("signed_out"))
+        return None
+    if form:
+        notice.html(render("notice", notice=actions.perform(archive, user, form)))
     menu = [each for each in VIEWS if each.in_menu and user.may(each.role)]
-    overdue = status.overdue_since(desk().archive)
-    return render("header", user=user, menu=menu, view=view, overdue=overdue)
+    overdue = status.overdue_since(archive)
+    top.html(render("header", user=user, menu=menu, view=view, overdue=overdue))
+    require(user, view.role)
+    query = [(name, each) for name in st.query_params for each in st.query_params.get_all(name)]
+    return Visit(archive, user, Address.parse(view.path, query), categories.titles(archive))

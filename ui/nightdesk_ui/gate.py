@@ -76,7 +76,7 @@ async def _refusal(request: HTTPConnection) -> Response | None:
     except NightdeskError as error:
         return explain(request, error)
     if not _wants_page(request):
-        return PlainTextResponse("Sign in first.", 401)
+        return PlainTextResponse("You are not signed in. Reload to sign in.", 401)
     wanted = f"{quote(path)}?{request.scope['query_string'].decode('latin-1')}".removesuffix("?")
     return RedirectResponse("/sign-in" + f"?{urlencode({'next': wanted})}" * (wanted != "/"), 303)
 

@@ -1,8 +1,8 @@
 """One run of the script: who is looking, and at what."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -23,8 +23,6 @@ class Visit:
     here: Address
     titles: Mapping[str, str]
     """The categories' names as staff know them."""
-    slow_parts: list[Callable[[], None]] = field(default_factory=list)
-    """What a view leaves until the rest of it is on the screen."""
 
     @property
     def filters(self) -> Filters:

@@ -1,14 +1,17 @@
 // Streamlit calls the default export at the end of every run. The listeners are added only once.
 const scroller = () => document.querySelector('[data-testid="stMain"]');
 
+// Streamlit answers this event as it does the Back button: it runs the view in the URL.
+const redraw = () => dispatchEvent(new PopStateEvent("popstate"));
+const REST_MS = 800;
+
 function follow(event) {
-  const link = event.target.closest("a[href^='/']:not([target], [download])");
+  const link = event.target.closest("a[href^='/']:not([target], [data-load])");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
   history.replaceState({ scroll: scroller().scrollTop }, "");
   if (link.href !== location.href) history.pushState({}, "", link.href);
-  // Streamlit answers this event as it does the Back button: it runs the view in the URL.
-  dispatchEvent(new PopStateEvent("popstate"));
+  redraw();
 }
 
 function submit(event, bridge) {
@@ -49,6 +52,16 @@ async function explainImage({ target }) {
   if (!answer.ok) gallery.dataset.images = await answer.text();
 }
 
+async function compare(bridge, run) {
+  for (const { dataset } of document.querySelectorAll("[data-compare]")) {
+    const answer = await fetch(dataset.compare, { method: "POST", body: dataset.pages });
+    const found = answer.ok && (await answer.json());
+    if (bridge.run !== run) return;
+    // Drawing again would take away an Undo button, or what is being typed.
+    if (found && !document.querySelector(".notice, input:focus, select:focus")) return redraw();
+  }
+}
+
 function listen() {
   const bridge = {};
   document.addEventListener("click", follow);
@@ -69,4 +82,6 @@ export default function ({ data, setTriggerValue }) {
   for (const form of document.querySelectorAll("form[inert]")) form.inert = false;
   if (bridge.place !== data.place) scroller().scrollTo(0, history.state?.scroll ?? 0);
   bridge.place = data.place;
+  clearTimeout(bridge.resting);
+  bridge.resting = setTimeout(() => compare(bridge, data.run).catch(console.warn), REST_MS);
 }

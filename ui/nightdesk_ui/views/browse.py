@@ -1,6 +1,6 @@
 """The archive: every page, newest first, or what the search box finds."""
 
-from nightdesk_ui import results, search_box
+from nightdesk_ui import rescanning, results, search_box
 from nightdesk_ui.panel import beside_filters
 from nightdesk_ui.visit import Visit
 
@@ -12,4 +12,9 @@ def show(visit: Visit) -> None:
         visit.show("empty")
         return
     with beside_filters(visit, found.counts):
-        visit.show("listing", heading="Search results", listing=found)
+        visit.show(
+            "listing",
+            heading="Search results",
+            listing=found,
+            sheets=rescanning.together(found.hits),
+        )

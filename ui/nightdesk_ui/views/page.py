@@ -8,6 +8,7 @@ from nightdesk.ids import page_id
 from nightdesk.search import Hit
 from nightdesk.teaching import categories, corrections
 from nightdesk.text.page import page_text
+from nightdesk_ui import rescanning
 from nightdesk_ui.views import similar
 from nightdesk_ui.visit import Visit, go
 
@@ -32,6 +33,7 @@ def show(visit: Visit) -> None:
     with st.container():
         if len(numbers) > _NEIGHBOURS:
             _go_to_page(visit, hit, numbers)
+    visit.show("rescans", hit=hit, rescans=rescanning.of(hit))
     similar.show(visit)
 
 
