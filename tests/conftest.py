@@ -19,3 +19,13 @@ def stack(tmp_path_factory):
 
     with full_stack(tmp_path_factory.mktemp("stack"), retry_seconds=2) as settings:
         yield settings
+
+
+@pytest.fixture(scope="session")
+def tesseract(tmp_path_factory):
+    """Installed as `nightdesk up` does it, once for each user."""
+    from nightdesk_ops.stack import conda
+
+    home = tmp_path_factory.mktemp("tesseract")
+    (home / "logs").mkdir()
+    conda.install_tesseract(home)

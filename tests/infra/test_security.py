@@ -80,12 +80,12 @@ def test_nothing_in_the_home_is_open_to_another_user(stack):
     assert [path for path in stack.home.iterdir() if path.stat().st_mode & 0o077] == []
 
 
-def test_a_whole_night_neither_needs_the_network_nor_tries_it(tmp_path):
+def test_a_whole_night_neither_needs_the_network_nor_tries_it(tmp_path, tesseract):
     isolated = ["unshare", "--map-root-user", "--net"]
     if subprocess.run([*isolated, "ip", "link"], capture_output=True).returncode:
         pytest.skip("needs iproute2 and the right to make a network namespace")
     with services(tmp_path, only=["minio"]):
-        pass  # Fetching MinIO is the set-up.
+        pass  # Fetching MinIO and Tesseract is the set-up.
     command = [*isolated, "sh", "-c", NIGHT_WITH_LOOPBACK_ONLY, sys.executable]
     night = subprocess.run(command, env=environment(tmp_path), capture_output=True, text=True)
     assert night.returncode == 0, night.stderr

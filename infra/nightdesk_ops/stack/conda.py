@@ -52,6 +52,14 @@ def install_minio(home: Path) -> None:
     draft.replace(binary)
 
 
+def install_tesseract(home: Path) -> None:
+    from nightdesk_ml.reading import tesseract
+
+    prefix = tesseract.prefix()
+    otherwise = f"copy {prefix} from another machine, or set NIGHTDESK_READ_TEXT=false"
+    install(home, prefix.name, tesseract.PACKAGE, otherwise)
+
+
 async def _fetch(spec: str, done: Path) -> None:
     import rattler
 

@@ -45,6 +45,8 @@ def up(home: Path, say: Say, only: Collection[str] | None = None) -> Settings:
             if "minio" in names and not services.minio_binary(home).exists():
                 say("Installing MinIO")
                 conda.install_minio(home)
+            if only is None and settings.read_text:
+                _prepare_reading(settings, say)
             airflow_config.write_files(settings)
             Startup(settings, _launch(settings, names), say).finish(whole=only is None)
         except BaseException:
@@ -123,3 +125,13 @@ def _stop(home: Path) -> bool:
         processes.end(left, GRACE_SECONDS)
     shutil.rmtree(state.run_folder(home), ignore_errors=True)
     return bool(left)
+
+
+def _prepare_reading(settings: Settings, say: Say) -> None:
+    """A misspelt language is refused now, and not in the night."""
+    from nightdesk_ml.reading import tesseract
+
+    if not tesseract.prefix().exists():
+        say("Installing Tesseract")
+    conda.install_tesseract(settings.home)
+    tesseract.Tesseract(settings.languages, settings.max_page_seconds).check()

@@ -10,6 +10,8 @@ from nightdesk.archive import Archive
 if TYPE_CHECKING:
     from nightdesk_ml.classify.text import TextTower
 
+LEAST_COSINE = 0.08
+"""Below this the tower sees no likeness: nonsense and absent subjects seldom reach it."""
 _LOADING = threading.Lock()
 
 

@@ -40,14 +40,16 @@ class Matcher:
         named = [_has("names", term) for term in terms]
         first = q.FieldCondition(key="number", match=q.MatchValue(value=1))
         requests = [
-            self._request("words", whole, [_has("words", whole)]),
-            self._request("words", whole, having(terms)),
             self._request("names", whole, [*named, first]),
             self._request("names", whole, named),
+            self._request("words", whole, [_has("words", whole)]),
         ]
-        return Exact(*self.index.ranked(requests))
+        if len(terms) > 1:
+            requests.append(self._request("words", whole, having(terms)))
+        first_by_name, by_name, *in_text = self.index.ranked(requests)
+        return Exact(in_text[0], in_text[-1], first_by_name, by_name)
 
-    def partial(self, respellings: Iterable[str]) -> Scores:
+    def partial(self, respellings: Iterable[str], at_least: int) -> Scores:
         """The pages that have every quotation, and a telling word or one of `respellings`."""
         terms = self.query.telling
         words = [*(term[0] for term in terms if len(term) == 1), *respellings]
@@ -62,17 +64,21 @@ class Matcher:
                     q.FieldCondition(key=field, match=q.MatchTextAny(text_any=" ".join(words)))
                 )
             conditions = [*having(self.query.quoted), q.Filter(should=options)]
-            requests.append(self._request(field, asked, conditions))
+            requests.append(self._request(field, asked, conditions, at_least))
         return merged(*self.index.ranked(requests))
 
     def _request(
-        self, field: str, tokens: Iterable[str], conditions: Sequence[q.Condition]
+        self,
+        field: str,
+        tokens: Iterable[str],
+        conditions: Sequence[q.Condition],
+        at_least: int = 1,
     ) -> q.QueryRequest:
         return q.QueryRequest(
             query=q.TextQuery(text=q.TextQueryInput(query=" ".join(dict.fromkeys(tokens)))),
             using=field,
             filter=as_filter(self.filters, conditions),
-            limit=self.limit,
+            limit=max(self.limit, at_least),
             with_payload=False,
         )
 

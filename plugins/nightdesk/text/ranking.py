@@ -53,7 +53,7 @@ def _kinds(words: Matcher | None, described: Callable[[], Scores]) -> Iterator[R
         yield from (_by_words(page, Why.WORDS, 3, each) for page, each in exact.anywhere.items())
         yield from (_by_words(page, Why.NAME, 3, 0) for page in exact.by_name)
         found = exact.anywhere | exact.by_name
-        partial = words.partial(() if found else words.query.respellings)
+        partial = words.partial(() if found else words.query.respellings, at_least=_FIELD)
         usual = next(islice(partial.values(), _FIELD - 1, None), 0.0)
         for page, score in islice(partial.items(), _LEADERS):
             if score > _LEAD * usual:

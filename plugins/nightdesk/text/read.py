@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
@@ -15,8 +15,9 @@ from pathlib import Path
 from sqlalchemy import Row
 
 from nightdesk.archive import Archive
+from nightdesk.bucket import Refused
 from nightdesk.catalog.leases import lease
-from nightdesk.errors import NotFound, Outage, RunFailed
+from nightdesk.errors import NotFound, RunFailed
 from nightdesk.ingest.runs import Request
 from nightdesk.originals import open_original
 from nightdesk.sweep import SWEEP
@@ -34,7 +35,6 @@ READING = "reading"
 RUN_SECONDS = 1800
 _PAGES_A_WORKER = 5000
 _SAVE_SECONDS = 10
-_OUTAGES_A_RUN = 8
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ def read_text(
             run.read(request)
     total = progress(archive)
     log.info("This run read %d pages, and %d failed. %s", run.good, run.bad, total)
-    if run.outages and not run.more:
-        raise run.outages[0]
+    if run.refusal and not run.more:
+        raise run.refusal
     if not total.holds:
         raise RunFailed(f"The sum is off: {total}. Run read_text with redo=all.")
     return Result(run.good, run.bad, run.more, total)
@@ -82,7 +82,7 @@ class _Run:
     good: int = 0
     bad: int = 0
     more: bool = False
-    outages: list[Outage] = field(default_factory=list)
+    refusal: Refused | None = None
     """One original that the store cannot serve must not hold up the rest."""
 
     def read(self, request: Request) -> None:
@@ -126,11 +126,9 @@ class _Run:
                     file.writelines(download.chunks)
             except NotFound:
                 log.info("Document %s has left the inbox since it was listed", document)
-            except Outage as outage:
-                log.warning("Document %s could not be fetched: %s", document, outage)
-                self.outages.append(outage)
-                if len(self.outages) == _OUTAGES_A_RUN:
-                    return
+            except Refused as refusal:
+                log.warning("Document %s could not be fetched: %s", document, refusal)
+                self.refusal = refusal
             else:
                 yield from its_pages
 

@@ -18,8 +18,6 @@ from nightdesk.text.snippets import Piece, matches, snippet
 __all__ = ["Found", "Piece", "Why", "nearest_with_words", "search_text", "similar_with_words"]
 
 By = Literal["both", "words", "description"]
-_FEWEST = 10
-"""The ranking compares with the tenth partial match, so it always asks for as many."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +47,10 @@ def search_text(
         if by == "words" or not parsed.description or not models.card(archive, model).has_tower:
             return {}
         vector = descriptions.embed(parsed.description, archive.settings.tower)
-        return index.nearest(vector, filters, end, "tower", having(parsed.quoted))
+        near = index.nearest(vector, filters, end, "tower", having(parsed.quoted))
+        return {page: each for page, each in near.items() if each >= descriptions.LEAST_COSINE}
 
-    words = None if by == "description" else Matcher(index, parsed, filters, max(end, _FEWEST))
+    words = None if by == "description" else Matcher(index, parsed, filters, end)
     ranked = list(islice(rank(words, described), offset, end))
     return _explained(archive, model, ranked, parsed, filters)
 

@@ -19,7 +19,7 @@ from nightdesk_ml.errors import BadFile
 from nightdesk_ml.reading.words import Reading
 
 log = logging.getLogger(__name__)
-PREFIX = "text/"
+_PREFIX = "text/"
 _THREADS = 4
 
 Outcome = tuple[Row, Reading | BadFile]
@@ -27,7 +27,7 @@ Outcome = tuple[Row, Reading | BadFile]
 
 
 def text_key(document: str, number: int) -> str:
-    return f"{PREFIX}{document[:2]}/{document}-{number}.json.gz"
+    return f"{_PREFIX}{document[:2]}/{document}-{number}.json.gz"
 
 
 def load(archive: Archive, document: str, number: int) -> Reading | None:
@@ -90,6 +90,18 @@ def erase(archive: Archive, documents: Collection[str]) -> None:
         archive.work.delete(text_key(row.document, row.number) for row in chunk)
         with archive.catalog.write() as db:
             db.execute(delete(readings).where(readings.c.page.in_([row.page for row in chunk])))
+
+
+def audit(archive: Archive) -> tuple[list[str], list[str]]:
+    """The pages whose object is lost, and the keys that belong to none. Hold the sweep's lease."""
+    held, lost = {entry.key for entry in archive.work.entries(_PREFIX)}, []
+    with archive.catalog.read() as db:
+        for row in db.execute(select(*readings.c["page", "document", "number", "stamp"])):
+            key = text_key(row.document, row.number)
+            if row.stamp and key not in held:
+                lost.append(row.page)
+            held.discard(key)
+    return lost, list(held)
 
 
 def _put(archive: Archive, page: Row, outcome: Reading | BadFile) -> dict[str, object]:
