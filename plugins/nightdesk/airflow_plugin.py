@@ -1,24 +1,33 @@
 """What Nightdesk adds to Airflow. It is registered by entry point."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from airflow.plugins_manager import AirflowPlugin
 from airflow.task.priority_strategy import PriorityWeightStrategy
 
+from nightdesk.settings import Settings
+
 
 class NightFirst(PriorityWeightStrategy):
-    """The newest night, then runs started by hand, then backfills.
+    """Nights, then runs started by hand, then backfills.
 
-    Left alone, the scheduler prefers older dates, and a backfill would starve the night. A night
-    that a backfill runs again keeps its id, so it ranks below every later night.
+    Left alone, the scheduler prefers older dates, and a backfill would starve the night. Among
+    nights that order is right: an older one only hands its batches over, and ends.
     """
 
     def get_weight(self, ti: Any) -> int:
-        kind, _, date = (ti.run_id or "").partition("__")
-        if kind == "scheduled":
-            return int(datetime.fromisoformat(date).timestamp()) // 60
-        return 1 if kind == "backfill" else 2
+        kind = ti.dag_run.run_type if ti.dag_run else _kind_of(ti.run_id or "")
+        return 3 if kind == "scheduled" else 1 if kind == "backfill" else 2
+
+
+def _kind_of(run_id: str) -> str:
+    """A new task does not know its run yet, and a night that a backfill reruns keeps its id."""
+    kind, _, date = run_id.partition("__")
+    if kind != "scheduled":
+        return kind
+    following = Settings.load().night_after(datetime.fromisoformat(date))
+    return kind if following > datetime.now(UTC) else "backfill"
 
 
 class NightdeskPlugin(AirflowPlugin):

@@ -42,7 +42,7 @@ class Archive:
     def scratch(self) -> Path:
         """For originals while they are read: on disk, and as private as the home."""
         folder = self.settings.home / "scratch"
-        folder.mkdir(exist_ok=True, mode=0o700)
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         return folder
 
     def prepare(self) -> None:

@@ -5,6 +5,8 @@ The index is left out, since the rest rebuilds it.
 
 import io
 import json
+import logging
+import os
 import shutil
 import tarfile
 from collections.abc import Iterator
@@ -22,9 +24,10 @@ from nightdesk.catalog import Catalog
 from nightdesk.catalog.leases import lease
 from nightdesk.catalog.tables import leases, scans
 from nightdesk.errors import NotFound
-from nightdesk.sweep import SWEEP
+from nightdesk.sweep import BACKUP, SWEEP
 from nightdesk_ml.errors import NightdeskError
 
+log = logging.getLogger(__name__)
 FORMAT = 1
 _MANIFEST, _CATALOG, _END = "manifest.json", "catalog.sqlite", "end"
 _SETTINGS = {
@@ -41,8 +44,9 @@ def backup(archive: Archive, target: Path, originals: bool) -> Iterator[str]:
         with tarfile.open(partial, "w") as tar, TemporaryDirectory(dir=archive.scratch) as folder:
             _add(tar, _MANIFEST, json.dumps({"format": FORMAT, "settings": settings}).encode())
             # While nothing is swept, the bucket keeps all that this copy of the catalog names.
-            with lease(archive.catalog, SWEEP):
-                archive.catalog.copy_to(Path(folder, _CATALOG))
+            with lease(archive.catalog, BACKUP):
+                with lease(archive.catalog, SWEEP):
+                    archive.catalog.copy_to(Path(folder, _CATALOG))
                 tar.add(Path(folder, _CATALOG), _CATALOG)
                 yield from _add_bucket(tar, "work", archive.work, Path(folder, "object"))
             if originals:
@@ -118,10 +122,11 @@ def _add_bucket(tar: tarfile.TarFile, kind: str, bucket: Bucket, spool: Path) ->
             try:
                 with bucket.open(entry.key) as download:
                     file.writelines(download.chunks)
-            except NotFound:
+            except NotFound as error:
+                log.warning("Left out: %s", error)
                 continue
             member.size, member.mtime = file.tell(), int(download.date.timestamp())
-            member.pax_headers = {"comment": entry.etag}
+            member.pax_headers = {"comment": download.etag}
             file.seek(0)
             tar.addfile(member, file)
         tar.members.clear()  # type: ignore[attr-defined]  # Else it keeps millions.
@@ -140,8 +145,8 @@ def _opened(
             tar.members.clear()  # type: ignore[attr-defined]
         raise tarfile.ReadError("it is cut short")
 
-    if not source.is_file():
-        raise NightdeskError(f"There is no file {source}.")
+    if not (source.is_file() and os.access(source, os.R_OK)):
+        raise NightdeskError(f"There is no file {source} that you may read.")
     try:
         with tarfile.open(source) as tar:
             rest = members(tar)

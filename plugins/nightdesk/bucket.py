@@ -42,7 +42,13 @@ class Download:
 
     chunks: Iterator[bytes]
     size: int
+    etag: str
     date: datetime
+
+
+def addressable(key: str) -> bool:
+    """HTTP cannot name a key that is blank, or has `.` or `..` for a folder."""
+    return bool(key.strip()) and not {".", ".."} & set(key.split("/"))
 
 
 def connect(settings: Settings) -> Minio:
@@ -95,7 +101,9 @@ class Bucket:
                 size = int(response.headers["content-length"])
                 # A stored Content-Encoding is the uploader's claim, not ours to act on.
                 chunks = response.stream(_CHUNK, decode_content=False)
-                yield Download(chunks, size, _date(response.headers))
+                yield Download(
+                    chunks, size, response.headers["etag"].strip('"'), _date(response.headers)
+                )
             finally:
                 response.close()
                 response.release_conn()
@@ -119,7 +127,9 @@ class Bucket:
                 raise Outage(f"The object store could not delete {failure.name!r}: {failure.code}.")
 
     @contextmanager
-    def _errors(self, key: str = "") -> Iterator[None]:
+    def _errors(self, key: str | None = None) -> Iterator[None]:
+        if key is not None and not addressable(key):
+            raise NotFound(f"{key!r} is not a key that can be asked for.")
         try:
             yield
         except S3Error as error:

@@ -21,6 +21,7 @@ from nightdesk.ingest.report import Sum
 from nightdesk.originals import original_file
 from nightdesk.sweep import SWEEP
 from nightdesk.sync import payloads, sync
+from nightdesk.text import store as text_store
 from nightdesk_ml.errors import BadFile
 
 
@@ -78,6 +79,11 @@ def _work_bucket(archive: Archive) -> Iterator[Difference]:
             held -= set(db.scalars(select(parts.c.file)))
             for *owner, count in db.execute(select(*analyses.c["model", "document", "page_count"])):
                 held.difference_update(thumbnail_key(*owner, n + 1) for n in range(count))  # type: ignore[call-arg]
+        unread, stray_text = text_store.audit(archive)
+        held.update(stray_text)
+    yield Difference(
+        "Pages whose text is lost", unread, partial(text_store.give_up, archive, unread)
+    )
     unstored = [
         version for version in versions if not archive.work.stat(models.stored_key(version))
     ]

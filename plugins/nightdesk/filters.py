@@ -39,8 +39,12 @@ class Filters:
             conditions.append(pages.c.confidence >= self.min_confidence)
         if self.unsure is not None:
             conditions.append(pages.c.unsure == self.unsure)
-        if on_scans := self.on_scans():
-            conditions.append(pages.c.document.in_(select(scans.c.document).where(*on_scans)))
+        if self.since:  # A page has the date of its newest scan.
+            conditions.append(pages.c.date >= self.since)
+        if self.folder or self.before:
+            conditions.append(
+                pages.c.document.in_(select(scans.c.document).where(*self.on_scans()))
+            )
         return conditions
 
 

@@ -14,7 +14,7 @@ from nightdesk.catalog.tables import claims, listings, scans
 from nightdesk.check import rebuild_index
 from nightdesk.errors import NotFound
 from nightdesk.ingest.listing import LISTING
-from nightdesk.sweep import sweep
+from nightdesk.sweep import BACKUP, sweep
 from nightdesk.sync import sync
 from nightdesk.teaching import erasure
 from nightdesk_ml.errors import NightdeskError
@@ -35,6 +35,9 @@ def missing_keys(archive: Archive) -> list[str]:
 
 def forget(archive: Archive, keys: Collection[str]) -> Forgotten:
     """All of the keys or none. If this is cut short, the next run finishes the erasing."""
+    with archive.catalog.read() as db:
+        model = models.active(db)
+    archive.index(model).exists()  # Better to fail now than half way.
     with lease(archive.catalog, LISTING):
         for key in keys:
             if archive.inbox.stat(key):
@@ -50,6 +53,8 @@ def forget(archive: Archive, keys: Collection[str]) -> Forgotten:
             settle(db, documents)
             erasure.erase_rows(db, erased)
     sync(archive, documents)
+    with lease(archive.catalog, BACKUP):  # Waits for a backup, during which nothing is erased.
+        pass
     sweep(archive)
     erasure.purge_heads(archive)
     archive.catalog.erase_log()

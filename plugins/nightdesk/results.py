@@ -45,7 +45,7 @@ def encode(rows: Sequence[tuple[str, str, PageResult]]) -> bytes:
 
 
 def read(
-    archive: Archive, analyses: Iterable[str], columns: Collection[str]
+    archive: Archive, analyses: Iterable[str], columns: Collection[str], skip_lost: bool = False
 ) -> Iterator[pd.DataFrame]:
     """The rows of these analyses, a frame for each file, with `analysis`, `document` and `number`.
 
@@ -60,6 +60,8 @@ def read(
         try:
             table = _open(archive, file, ["analysis", "document", "number", *columns])
         except NotFound as error:
+            if skip_lost:
+                continue
             raise RunFailed(
                 f"Stored results are lost: {error} Run `nightdesk check --repair`."
             ) from error
@@ -87,7 +89,10 @@ def _write(table: pa.Table) -> bytes:
 
 
 def _open(archive: Archive, file: str, columns: Sequence[str] | None = None) -> pa.Table:
-    parquet = pq.ParquetFile(pa.BufferReader(archive.work.get(file)))
+    try:
+        parquet = pq.ParquetFile(pa.BufferReader(archive.work.get(file)))
+    except pa.ArrowInvalid as error:
+        raise NotFound(f"{file} is damaged: delete it from the work bucket.") from error
     if (stored := int(parquet.schema_arrow.metadata[_FORMAT_KEY])) > FORMAT:
         raise NightdeskError(
             f"{file} has format {stored}, made by a newer Nightdesk. Upgrade Nightdesk."

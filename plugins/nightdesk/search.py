@@ -11,7 +11,7 @@ from nightdesk import models
 from nightdesk.archive import Archive
 from nightdesk.catalog.tables import AnalysisState, analyses, changes, pages, scans
 from nightdesk.errors import NotFound, Outage
-from nightdesk.filters import Filters, starts_with
+from nightdesk.filters import Filters
 from nightdesk.ids import thumbnail_key
 from nightdesk_ml.records import BadPage, Geometry
 
@@ -89,7 +89,7 @@ def count_categories(archive: Archive, filters: Filters) -> dict[str, int]:
 def subfolders(archive: Archive, parent: str = "", limit: int = 1000) -> list[str]:
     """The folders directly in `parent` that hold a document, found with one index probe each."""
     found: list[str] = []
-    inside = starts_with(scans.c.folder, parent), scans.c.document.is_not(None)
+    inside = scans.c.folder < parent + "\U0010ffff", scans.c.document.is_not(None)
     first = select(scans.c.folder).where(*inside).order_by(scans.c.folder).limit(1)
     after = parent
     with archive.catalog.read() as db:

@@ -2,9 +2,11 @@
 
 import os
 import socket
+from datetime import datetime
 from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -124,8 +126,6 @@ class Settings(BaseSettings):
     @field_validator("timezone")
     @classmethod
     def _is_zone(cls, timezone: str | None) -> str | None:
-        from zoneinfo import available_timezones
-
         if timezone and timezone not in available_timezones():
             raise ValueError("must be a zone's name, such as Europe/Berlin")
         return timezone
@@ -178,6 +178,11 @@ class Settings(BaseSettings):
         import tzlocal
 
         return self.timezone or tzlocal.get_localzone_name() or "UTC"
+
+    def night_after(self, moment: datetime) -> datetime:
+        from croniter import croniter
+
+        return croniter(self.schedule, moment.astimezone(ZoneInfo(self.zone))).get_next(datetime)
 
     @property
     def s3_endpoint(self) -> str:

@@ -8,14 +8,16 @@ from sqlalchemy import delete, exists, select
 from nightdesk import results
 from nightdesk.archive import Archive
 from nightdesk.catalog.documents import discard
-from nightdesk.catalog.leases import lease
-from nightdesk.catalog.tables import AnalysisState, ModelState, analyses, models, parts
+from nightdesk.catalog.leases import held, lease
+from nightdesk.catalog.tables import AnalysisState, ModelState, analyses, leases, models, parts
 from nightdesk.ids import thumbnail_key
 from nightdesk.models import stored_key
 from nightdesk.text import store
 
 SWEEP = "sweep"
 """The lease that is held while files are erased."""
+BACKUP = "backup"
+"""The lease under which nothing is erased."""
 _AT_ONCE = 1000
 
 
@@ -27,6 +29,9 @@ def sweep(archive: Archive) -> None:
         _discard_model(archive, version)
     while _erase_some(archive):
         pass
+    with archive.catalog.read() as db:
+        unerased = exists().where(analyses.c.model == models.c.version)
+        versions = db.scalars(retired.where(~unerased)).all() if versions else []
     for version in versions:
         archive.index(version).drop()
         archive.work.delete([stored_key(version)])
@@ -52,9 +57,15 @@ def _erase_some(archive: Archive) -> bool:
     alive = other.c.state != AnalysisState.DEAD
     twin = other.c.document == analyses.c.document, other.c.model == analyses.c.model
     some = select(analyses, exists().where(alive, *twin).label("replaced")).limit(_AT_ONCE)
+    # A batch that is at work may still add to a dead analysis. Its own run sweeps after it.
+    some = some.where(analyses.c.state == AnalysisState.DEAD, analyses.c.batch.not_in(held()))
+    some = some.where(~held().where(leases.c.name == BACKUP).exists())
+    with archive.catalog.read() as db:
+        if not db.execute(some.limit(1)).first():
+            return False
     with lease(archive.catalog, SWEEP):
         with archive.catalog.read() as db:
-            dead = db.execute(some.where(analyses.c.state == AnalysisState.DEAD)).all()
+            dead = db.execute(some).all()
             ids = [row.id for row in dead]
             files = set(db.scalars(select(parts.c.file).where(parts.c.analysis.in_(ids))))
             staying = select(parts).join(other, other.c.id == parts.c.analysis).where(alive)

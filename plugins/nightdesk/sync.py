@@ -99,7 +99,8 @@ def _points(
     )
     with archive.catalog.read() as db:
         ids = db.scalars(published).all()
-    for frame in results.read(archive, ids, _VECTORS):
+    # One lost file must not hold up all later changes. `reconcile` and `check` report the gap.
+    for frame in results.read(archive, ids, _VECTORS, skip_lost=True):
         rows = {page_id(row["document"], row["number"]): row for row in frame.to_dict("records")}
         for page, payload in _with_text(archive, {p: wanted[p] for p in rows if p in wanted}):
             yield page, {name: rows[page][name] for name in _VECTORS if name in frame}, payload

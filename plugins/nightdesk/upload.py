@@ -9,12 +9,10 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 from urllib.parse import quote
 
-from sqlalchemy import select
-
 from nightdesk.archive import Archive
 from nightdesk.bucket import Entry, Refused
 from nightdesk.catalog import chunked
-from nightdesk.catalog.tables import ScanState, scans
+from nightdesk.errors import NotFound
 from nightdesk.teaching.corrections import label_documents
 from nightdesk_ml.errors import NightdeskError
 from nightdesk_ml.litter import is_litter
@@ -88,7 +86,7 @@ def _upload(archive: Archive, path: Path, key: str, replace: bool) -> Uploaded:
             if continues and stored.size == path.stat().st_size:
                 return Uploaded(path, key, "unchanged")
             outcome = "replaced"
-            if not (replace or continues or is_litter(key) or _is_damaged(archive, stored)):
+            if not (replace or continues or is_litter(key)):
                 name = PurePosixPath(key)
                 key, outcome = str(name.with_stem(f"{name.stem}~{sha256(path)[:12]}")), "renamed"
                 if archive.inbox.stat(key):
@@ -97,7 +95,7 @@ def _upload(archive: Archive, path: Path, key: str, replace: bool) -> Uploaded:
             about = os.fstat(file.fileno())
             archive.inbox.put_stream(key, file, about.st_size, about.st_mtime)
         return Uploaded(path, key, outcome)
-    except (OSError, ValueError, Refused) as error:
+    except (OSError, ValueError, NotFound, Refused) as error:
         return Uploaded(path, key, "failed", getattr(error, "strerror", None) or str(error))
 
 
@@ -110,13 +108,6 @@ def _continues(archive: Archive, path: Path, stored: Entry) -> bool:
         file.seek(0)
         with archive.inbox.open(stored.key) as download:
             return all(chunk == file.read(len(chunk)) for chunk in download.chunks)
-
-
-def _is_damaged(archive: Archive, stored: Entry) -> bool:
-    """A quarantined scan gives way to its mended file."""
-    theirs = scans.c.key == stored.key, scans.c.etag == stored.etag
-    with archive.catalog.read() as db:
-        return db.scalar(select(scans.c.state).where(*theirs)) == ScanState.QUARANTINED
 
 
 def _as_text(name: str) -> str:

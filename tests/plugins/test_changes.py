@@ -1,6 +1,7 @@
 """Scans that change, leave, come back or are forgotten."""
 
 import io
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
@@ -8,6 +9,7 @@ from sqlalchemy import select
 from tests.nights import contents, night, scan, states, with_settings
 
 from nightdesk import search, status
+from nightdesk.bucket import Bucket
 from nightdesk.catalog.tables import analyses
 from nightdesk.check import check
 from nightdesk.errors import NotFound, RunFailed
@@ -142,3 +144,12 @@ def test_forget_erases_all_that_was_derived_and_leaves_the_rest(archive, service
     with archive.catalog.read() as db:
         assert len(db.execute(select(analyses)).all()) == 1
     assert not list(check(archive))
+
+
+def test_a_key_that_http_cannot_name_is_quarantined_and_costs_no_other(archive, monkeypatch):
+    """MinIO admits no such key, but other S3 services do."""
+    archive.inbox.put("a.jpg", scan(1))
+    good = archive.inbox.stat("a.jpg")
+    monkeypatch.setattr(Bucket, "entries", lambda _: [replace(good, key="../x"), good])
+    night(archive)
+    assert states(archive) == {"a.jpg": "indexed", "../x": "quarantined"}

@@ -5,6 +5,8 @@ from tests.nights import contents, night, scan
 
 from nightdesk import status
 from nightdesk.check import check
+from nightdesk.errors import RunFailed
+from nightdesk.forget import forget, missing_keys
 from nightdesk.ingest import analyze
 
 
@@ -62,3 +64,16 @@ def test_the_buckets_are_mended(archive):
     archive.work.delete([entry.key for entry in archive.work.entries("results/")])
     assert repair(archive) == ["Documents whose results are lost"]
     assert night(archive).sum.indexed == 4
+
+
+def test_results_that_nothing_can_make_again_hold_up_no_other_page(archive):
+    lost = [entry.key for entry in archive.work.entries("results/")]
+    archive.inbox.put("new.jpg", scan(9))
+    archive.inbox.delete(["0.jpg", "1.jpg", "2.jpg"])
+    night(archive)
+    archive.work.delete(lost)
+    archive.index(status.status(archive).model).drop()
+    with pytest.raises(RunFailed, match="index holds 1 pages and the catalog 4"):
+        night(archive)
+    forget(archive, missing_keys(archive))
+    assert not night(archive).problems

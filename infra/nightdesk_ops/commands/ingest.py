@@ -58,6 +58,11 @@ def ingest(
         if dry_run or prefix or not report.sum.waiting:
             break
         asked["redo"] = Redo.missing.value  # Scans changed or left while the run was at work.
+    else:
+        raise NightdeskError(
+            f"{report.sum.waiting:,} scans still wait after {_ROUNDS} runs. If scans are "
+            "arriving right now, run this again later; else see the log of `analyze`."
+        )
     if report.sum.quarantined:
         typer.echo("`nightdesk quarantine` gives the reason for each quarantined scan.")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, create_engine, event, inspect, text
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError, OperationalError
 
 from nightdesk.catalog import account_tables, teaching_tables, text_tables  # noqa: F401
 from nightdesk.catalog.tables import metadata
@@ -103,6 +103,12 @@ class Catalog:
                 yield db
         except OperationalError as error:
             raise Outage(f"The catalog {self.path} cannot be used: {error.orig}.") from error
+        except DatabaseError as error:
+            if type(error) is not DatabaseError:  # Its subclasses are faults in our own SQL.
+                raise
+            raise NightdeskError(
+                f"The catalog {self.path} is damaged: {error.orig}. Restore a backup."
+            ) from error
 
 
 def _configure(connection: Any, _record: Any) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from uuid import uuid4
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, Select, delete, insert, select
 
 from nightdesk.catalog import Catalog
 from nightdesk.catalog.tables import leases, now
@@ -32,8 +32,9 @@ def lease(
 
     def renew() -> None:
         while not done.wait(TERM.total_seconds() / 5):
-            with suppress(Outage), catalog.write() as db:
-                db.execute(update(leases).where(mine).values(until=now() + TERM))
+            with suppress(Outage):
+                if not _take(catalog, name, holder, lambda _: done.is_set()) and not done.is_set():
+                    log.warning("The lease on %s ran out, and another task has taken it", name)
 
     threading.Thread(target=renew, daemon=True).start()
     try:
@@ -44,10 +45,16 @@ def lease(
             db.execute(delete(leases).where(mine))
 
 
+def held() -> Select[str]:
+    """The names of the leases that have not expired."""
+    return select(leases.c.name).where(leases.c.until > now())
+
+
 def _take(catalog: Catalog, name: str, holder: str, blocked: Callable[[Connection], bool]) -> bool:
+    """Or renew. A holder that was too slow gets its lease back, if nobody else has wanted it."""
     with catalog.write() as db:
-        db.execute(delete(leases).where(leases.c.until < now()))
-        if db.scalar(select(leases.c.name).where(leases.c.name == name)) or blocked(db):
+        if db.scalar(held().where(leases.c.name == name, leases.c.holder != holder)) or blocked(db):
             return False
+        db.execute(delete(leases).where(leases.c.name == name))
         db.execute(insert(leases).values(name=name, holder=holder, until=now() + TERM))
         return True

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    text,
 )
 
 
@@ -114,12 +115,18 @@ analyses = Table(
     Column("model", Text, nullable=False),
     Column("batch", Text, nullable=False, index=True),
     Column("created", Instant, nullable=False),
-    Column("state", Text, nullable=False, index=True),
+    Column("state", Text, nullable=False),
     Column("page_count", Integer, nullable=False, default=0),
     Column("bad_pages", JSON, nullable=False, default=list),
     Column("error", Text),
     Column("from_thumbnails", Boolean, nullable=False, default=False),
     Index("analyses_by_document", "document", "model", "state"),
+    # Partial, or SQLite would pick it to look through millions of published rows.
+    Index(
+        "analyses_in_passing",
+        "state",
+        sqlite_where=text("state = 'writing' OR state = 'staged' OR state = 'dead'"),
+    ),
 )
 
 parts = Table(

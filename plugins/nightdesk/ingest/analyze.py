@@ -8,20 +8,19 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
-from sqlalchemy import Connection, Row, or_, select, update
+from sqlalchemy import Connection, Row, delete, or_, select, update
 
 from nightdesk import models
 from nightdesk.archive import Archive
 from nightdesk.catalog import chunked
 from nightdesk.catalog.documents import discard
-from nightdesk.catalog.leases import lease
+from nightdesk.catalog.leases import held, lease
 from nightdesk.catalog.tables import (
     AnalysisState,
     BatchState,
     analyses,
     batches,
     claims,
-    leases,
     now,
     scans,
 )
@@ -39,12 +38,14 @@ def analyze(archive: Archive, batch: str) -> None:
     """Analyse each of the batch's documents once for each live model, unless that is done."""
     with archive.catalog.read() as db:
         run, versions = find_batch(db, batch), models.live(db)
-    if run.state == BatchState.PUBLISHED:
-        log.info("This batch is published. To analyse its scans again, start a run with redo=all.")
+    if run.state in (BatchState.PUBLISHED, BatchState.POSTPONED):
+        log.info("This batch is %s. To go over its scans again, start a new run.", run.state)
         return
     if run.state == BatchState.QUEUED and run.deadline and run.deadline < now():
         log.info("The next night is due, and takes over these scans")
         _update(archive, batch, state=BatchState.POSTPONED)
+        with archive.catalog.write() as db:
+            db.execute(delete(claims).where(claims.c.batch == batch))
         return
     folder = archive.scratch / batch
     with (
@@ -128,8 +129,10 @@ class _Pass:
             return set()
         with self.archive.catalog.read() as db:
             for chunk in chunked(list(lost)):
-                held = select(scans.c.content).where(scans.c.content.in_(chunk), ~scans.c.missing)
-                lost -= set(db.scalars(held))
+                present = select(scans.c.content).where(
+                    scans.c.content.in_(chunk), ~scans.c.missing
+                )
+                lost -= set(db.scalars(present))
         return lost - self._done(lost, stand_ins_count=True)
 
     def _done(self, documents: Collection[str], stand_ins_count: bool = False) -> set[str]:
@@ -155,7 +158,7 @@ class _Pass:
 def _shares_scans(db: Connection, batch: str) -> bool:
     """Whether a batch that is being analysed right now has any of the same scans."""
     mine = claims.alias()
-    theirs = select(claims.c.key).where(claims.c.batch.in_(select(leases.c.name)))
+    theirs = select(claims.c.key).where(claims.c.batch != batch, claims.c.batch.in_(held()))
     shared = theirs.where(claims.c.key.in_(select(mine.c.key).where(mine.c.batch == batch)))
     return db.scalar(shared.limit(1)) is not None
 

@@ -2,11 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from uuid import uuid4
-from zoneinfo import ZoneInfo
 
-from croniter import croniter
 from sqlalchemy import ColumnElement, Connection, Row, insert, or_, select, update
 
 from nightdesk import models
@@ -66,6 +63,7 @@ def cut(work: Sequence[Row | tuple[str, int]], batch_scans: int) -> Iterator[lis
 def _begin(archive: Archive, dag_run: str, request: Request) -> str:
     """The id is our own, because Airflow reuses its `run_id` when a night is run again."""
     started = now()
+    deadline = archive.settings.night_after(started) if request.kind == "scheduled" else None
     run = f"{started:%Y%m%dT%H%M%S}-{uuid4().hex[:6]}"
     with archive.catalog.write() as db:
         abandoned = runs.c.dag_run == dag_run, runs.c.finished.is_(None)
@@ -77,14 +75,10 @@ def _begin(archive: Archive, dag_run: str, request: Request) -> str:
                 kind=request.kind,
                 request=request.model_dump(mode="json"),
                 started=started,
-                deadline=_next_night(archive.settings) if request.kind == "scheduled" else None,
+                deadline=deadline,
             )
         )
     return run
-
-
-def _next_night(settings: Settings) -> datetime:
-    return croniter(settings.schedule, now().astimezone(ZoneInfo(settings.zone))).get_next(datetime)
 
 
 def _wanted(db: Connection, settings: Settings, request: Request) -> list[ColumnElement[bool]]:

@@ -13,6 +13,7 @@ from uuid import uuid4
 from sqlalchemy import Row, bindparam, update
 
 from nightdesk.archive import Archive
+from nightdesk.bucket import Refused
 from nightdesk.catalog import chunked
 from nightdesk.catalog.tables import scans
 from nightdesk.errors import NotFound, Outage
@@ -59,7 +60,7 @@ class Fetcher:
                         yield each
 
     def _fetch(self, group: list[Row]) -> list[Fetched]:
-        fetched, failures = [], []
+        fetched, failures, unanswered = [], [], 0
         for scan in group:
             try:
                 fetched.append(self._download(scan))
@@ -68,7 +69,8 @@ class Fetcher:
             except Outage as outage:
                 log.warning("%r could not be fetched: %s", scan.key, outage)
                 failures.append(Outage(f"{scan.key!r} could not be fetched. {outage}"))
-        if len(failures) == _GROUP:
+                unanswered += not isinstance(outage, Refused)
+        if unanswered == _GROUP:
             raise failures[0]
         self.outages += failures
         self._record(fetched)

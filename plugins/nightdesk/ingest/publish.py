@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 
 from nightdesk import models, results
 from nightdesk.archive import Archive
+from nightdesk.bucket import addressable
 from nightdesk.catalog import chunked
 from nightdesk.catalog.changes import note
 from nightdesk.catalog.documents import discard, refresh, settle
@@ -49,7 +50,7 @@ def publish(archive: Archive, batch: str) -> None:
             keys = db.scalars(select(scans.c.key).where(claimed_by(batch))).all()
         if run.state in (BatchState.QUEUED, BatchState.POSTPONED, BatchState.PUBLISHED):
             return
-        touched, chunks = _refuse_oversized(archive, batch), list(chunked(keys))
+        touched, chunks = _refuse_unfetched(archive, batch), list(chunked(keys))
         while chunks:  # Once, unless the office's head or rules change meanwhile.
             heads = [Heads.load(archive, version) for version in versions]
             checked: _Pages = {}
@@ -96,17 +97,21 @@ def _check(archive: Archive, run: str, batch: str, heads: Heads) -> _Pages:
     return checked
 
 
-def _refuse_oversized(archive: Archive, batch: str) -> set[str]:
-    """They were never fetched. Returns the documents that they had overwritten."""
+def _refuse_unfetched(archive: Archive, batch: str) -> set[str]:
+    """Quarantine what `analyze` could not fetch. Returns the documents that those scans showed."""
     limits, overwritten = archive.settings.limits, set()
-    unfetched = select(scans).where(claimed_by(batch), scans.c.content.is_(None))
+    waiting = select(scans).where(claimed_by(batch), scans.c.state == ScanState.WAITING)
+    refused = {"state": ScanState.QUARANTINED, "document": None, "content": None}
     with archive.catalog.write() as db:
-        for scan in db.execute(unfetched.where(scans.c.size > limits.file_bytes)).all():
+        for scan in db.execute(waiting).all():
             try:
-                check_bytes(scan.size, limits)
+                if not addressable(scan.key):
+                    raise BadFile("bad name: it is blank, or has . or .. for a folder")
+                if scan.size:  # An empty file is fetched, and refused like any other.
+                    check_bytes(scan.size, limits)
             except BadFile as refusal:
-                values = {"state": ScanState.QUARANTINED, "reason": str(refusal), "document": None}
-                db.execute(update(scans).where(scans.c.key == scan.key).values(values))
+                mine = update(scans).where(scans.c.key == scan.key)
+                db.execute(mine.values(**refused, reason=str(refusal)))
                 overwritten |= {scan.document} - {None}
         refresh(db, overwritten)
     return overwritten

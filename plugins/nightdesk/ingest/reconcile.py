@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, delete, exists, func, select, update
 from nightdesk import models
 from nightdesk.archive import Archive
 from nightdesk.catalog.documents import UNWANTED, discard
-from nightdesk.catalog.leases import lease
+from nightdesk.catalog.leases import held, lease
 from nightdesk.catalog.tables import (
     AnalysisState,
     BatchState,
@@ -19,7 +19,6 @@ from nightdesk.catalog.tables import (
     batches,
     changes,
     claims,
-    leases,
     now,
     pages,
     runs,
@@ -33,6 +32,7 @@ from nightdesk.ingest.runs import Request
 from nightdesk.notify import notify
 from nightdesk.sweep import sweep
 from nightdesk.sync import sync
+from nightdesk_ml.errors import NightdeskError
 
 log = logging.getLogger(__name__)
 _NIGHTS_COMPARED = 14
@@ -53,8 +53,8 @@ def reconcile(archive: Archive, dag_run: str) -> Report:
             _mend(archive)
             problems += _check_index(archive)
             warnings = _compare(archive, run)
-    except Outage as error:
-        outage = error
+    except NightdeskError as error:
+        outage = error if isinstance(error, Outage) else None
         problems.append(str(error))
     report = _report(archive, run, problems, warnings)
     with archive.catalog.write() as db:
@@ -84,7 +84,7 @@ def _mend(archive: Archive) -> None:
 
 def _drop_leftovers(archive: Archive) -> None:
     """What killed tasks left half done, and no later run will pick up."""
-    at_work = select(leases.c.name).where(leases.c.until > now())
+    at_work = held()
     batches_of = select(batches.c.id).join(runs, runs.c.id == batches.c.run)
     awaited = exists().where(
         scans.c.content == analyses.c.document, scans.c.state == ScanState.WAITING
