@@ -14,6 +14,8 @@ from scipy import linalg
 from nightdesk_ml.classify.readout import unit
 from nightdesk_ml.office.head import NEAR, Lessons, OfficeHead, blend, kernel
 
+ANCHORS = 1500
+"""How many to give it, where the archive has so many."""
 FEWEST_EXAMPLES = 3
 """Of an added category, before it is guessed."""
 STAFF_NOISE, ANCHOR_NOISE = 0.2, 0.7

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from sqlalchemy import Boolean, Column, Float, Integer, Table, Text, select
+from sqlalchemy import Boolean, Column, Float, Index, Integer, Table, Text, true
 
 from nightdesk.catalog.tables import Instant, metadata, pages
 
@@ -32,8 +32,18 @@ corrections = Table(
     sqlite_autoincrement=True,
 )
 
-IN_CORRECTED_DOCUMENTS = pages.c.document.in_(select(corrections.c.document))
-"""Lets a query for corrected pages use an index."""
+Index(
+    "pages_corrected",
+    *pages.c["model", "category", "id"],
+    sqlite_where=pages.c.corrected == true(),
+    postgresql_where=pages.c.corrected,
+)
+Index(
+    "pages_to_review",
+    *pages.c["model", "blank", "date", "document"],
+    sqlite_where=pages.c.unsure == true(),
+    postgresql_where=pages.c.unsure,
+)
 
 categories = Table(
     "categories",
@@ -77,6 +87,7 @@ editions = Table(
     Column("model", Text, primary_key=True),
     Column("current", Integer, nullable=False),
     Column("applied", Integer, nullable=False),
+    Column("changed", Instant, nullable=False),
     Column("error", Text),
 )
 

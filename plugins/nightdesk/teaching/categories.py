@@ -12,7 +12,7 @@ from nightdesk import models
 from nightdesk.accounts import Role, User, require
 from nightdesk.archive import Archive
 from nightdesk.catalog.tables import pages
-from nightdesk.catalog.teaching_tables import IN_CORRECTED_DOCUMENTS, categories
+from nightdesk.catalog.teaching_tables import categories
 from nightdesk.errors import NotFound
 from nightdesk.teaching import background, editions
 from nightdesk_ml.errors import NightdeskError
@@ -38,7 +38,7 @@ def listed(archive: Archive) -> list[Category]:
     shipped = shipped_names(archive)
     with archive.catalog.read() as db:
         corrected = select(pages.c.category, func.count()).group_by(pages.c.category)
-        mine = pages.c.model == models.active(db), pages.c.corrected, IN_CORRECTED_DOCUMENTS
+        mine = pages.c.model == models.active(db), pages.c.corrected
         examples = dict(db.execute(corrected.where(*mine)).all())
         found = known(db, shipped).values()
     counted = [replace(each, examples=examples.get(each.name, 0)) for each in found]
@@ -65,7 +65,7 @@ def rename(archive: Archive, user: User, name: str, title: str) -> None:
         others = known(db, shipped)
         category = _find(others, name)
         del others[name]
-        store(db, replace(category, title=_free_title(others, title)))
+        _store(db, replace(category, title=_free_title(others, title)))
 
 
 def retire(archive: Archive, user: User, name: str) -> None:
@@ -91,12 +91,14 @@ def known(db: Connection, shipped: tuple[str, ...]) -> dict[str, Category]:
     return found
 
 
-def usable(found: dict[str, Category], name: str) -> Category:
+def use(db: Connection, found: dict[str, Category], name: str) -> Category:
+    """For a correction. The category is stored, to outlive a change to a model without it."""
     category = _find(found, name)
     if category.retired:
         raise NightdeskError(
             f"The category {category.title!r} is retired. An admin can restore it."
         )
+    _store(db, category)
     return category
 
 
@@ -109,11 +111,11 @@ def matching(among: Collection[Category], words: str) -> Category | None:
 def find_or_create(db: Connection, shipped: tuple[str, ...], words: str) -> Category:
     found = known(db, shipped)
     if category := matching(found.values(), words):
-        return usable(found, category.name)
+        return use(db, found, category.name)
     return _create(db, found, _title_of(words))
 
 
-def store(db: Connection, category: Category) -> None:
+def _store(db: Connection, category: Category) -> None:
     db.execute(delete(categories).where(categories.c.name == category.name))
     row = {"name": category.name, "title": category.title, "retired": category.retired}
     db.execute(insert(categories), row)
@@ -129,7 +131,7 @@ def _set_retired(archive: Archive, user: User, name: str, retired: bool) -> None
             return
         if retired and all(each.retired or each.name in (name, BLANK) for each in found.values()):
             raise NightdeskError("The last category cannot be retired. Add another first.")
-        store(db, replace(category, retired=retired))
+        _store(db, replace(category, retired=retired))
         editions.advance(db, models.live(db))
     background.start(archive)
 
@@ -142,7 +144,7 @@ def _create(db: Connection, found: dict[str, Category], title: str) -> Category:
     stem = "_".join(re.findall("[a-z0-9]+", plain)) or "category"
     names = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
     category = Category(next(name for name in names if name not in found), title, False)
-    store(db, category)
+    _store(db, category)
     return category
 
 

@@ -133,8 +133,7 @@ def _save(archive: Archive, user: User, wanted: Mapping[str, str], rejects: bool
     with archive.catalog.write() as db:
         found = categories.known(db, shipped)
         for name in set(wanted.values()):
-            # Stored, so that it outlives a change to a model with other categories.
-            categories.store(db, categories.usable(found, name))
+            categories.use(db, found, name)
         documents = _documents_of(db, wanted)
         rows = [
             {"decision": decision, "document": documents[page], "page": page, "category": name}

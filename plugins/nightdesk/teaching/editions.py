@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Row, insert, select, update
 
+from nightdesk.catalog.tables import now
 from nightdesk.catalog.teaching_tables import Outcome, categories, editions, refits, tolerances
 
 DEFAULT_ERROR = 0.05
@@ -42,9 +43,9 @@ def in_use(db: Connection, model: str) -> Row | None:
 def advance(db: Connection, models: Iterable[str]) -> None:
     """Call in the transaction that changes a rule."""
     for model in models:
-        theirs = update(editions).where(editions.c.model == model)
+        theirs = update(editions).where(editions.c.model == model).values(changed=now())
         if not db.execute(theirs.values(current=editions.c.current + 1, error=None)).rowcount:
-            db.execute(insert(editions).values(model=model, current=1, applied=0))
+            db.execute(insert(editions).values(model=model, current=1, applied=0, changed=now()))
 
 
 def is_behind(db: Connection, model: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import numpy as np
-from sqlalchemy import insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from nightdesk import models
 from nightdesk.archive import Archive
@@ -44,6 +44,7 @@ def catch_up(archive: Archive, nightly: bool = False, model: str | None = None) 
 
 
 def _refit(archive: Archive, model: str, nightly: bool) -> None:
+    started = now()
     its = select(refits).where(refits.c.model == model).order_by(refits.c.id.desc())
     with archive.catalog.read() as db:
         asked = db.execute(its.where(refits.c.outcome == Outcome.WAITING)).first()
@@ -59,10 +60,10 @@ def _refit(archive: Archive, model: str, nightly: bool) -> None:
     key, outcome, summary = _contest(archive, edition, lessons.gather(archive, model, chosen))
     result = {"outcome": outcome, "summary": summary, "lessons": digest, "head": key}
     with archive.catalog.write() as db:
-        if asked:
-            db.execute(update(refits).where(refits.c.id == asked.id).values(result))
-        else:
-            db.execute(insert(refits).values(model=model, author=NIGHTLY, started=now(), **result))
+        if asked:  # Its row is made anew, so that refits are numbered in the order they end.
+            db.execute(delete(refits).where(refits.c.id == asked.id))
+        author = asked.author if asked else NIGHTLY
+        db.execute(insert(refits).values(model=model, author=author, started=started, **result))
         if outcome == Outcome.PROMOTED:
             editions.advance(db, [model])
     log.info("%s: %s", outcome.capitalize(), summary)

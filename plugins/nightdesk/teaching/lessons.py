@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from nightdesk.archive import Archive
 from nightdesk.catalog.tables import pages
 from nightdesk.catalog.teaching_tables import categories, corrections
 from nightdesk.teaching import audit, stored
 from nightdesk.teaching.categories import BLANK
+from nightdesk_ml.office.fitting import ANCHORS
 from nightdesk_ml.office.head import Lessons
 
-MOST_TAUGHT, ANCHORS = 2500, 1500
+MOST_TAUGHT = 2500
 
 
 class Choice(NamedTuple):
@@ -33,14 +34,12 @@ def choose(db: Connection, model: str) -> list[Choice]:
     decided = (
         select(pages.c.id, pages.c.document, corrections.c.category, corrections.c.rejects)
         .join(corrections, (corrections.c.document == pages.c.document) & its)
-        .where(pages.c.document.in_(select(corrections.c.document)))
         .where(pages.c.model == model, ~pages.c.blank, corrections.c.undone.is_(None))
         .where(corrections.c.category != BLANK, corrections.c.category.not_in(retired))
         .where((holds & ~corrections.c.rejects) | (corrections.c.rejects & ~pages.c.corrected))
-        .group_by(pages.c.id, pages.c.document, corrections.c.category, corrections.c.rejects)
-        .order_by(func.max(corrections.c.id).desc(), pages.c.id)
+        .order_by(corrections.c.id.desc(), pages.c.number)
     )
-    taught = _fair_share([Choice(*row) for row in db.execute(decided)])
+    taught = _fair_share(list(dict.fromkeys(Choice(*row) for row in db.execute(decided))))
     if all(choice.rejected for choice in taught):
         return []
     taken = {choice.page for choice in taught}

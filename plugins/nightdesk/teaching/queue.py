@@ -14,7 +14,7 @@ from nightdesk.accounts import Role, User, require
 from nightdesk.archive import Archive
 from nightdesk.catalog import chunked
 from nightdesk.catalog.tables import pages
-from nightdesk.catalog.teaching_tables import IN_CORRECTED_DOCUMENTS, corrections
+from nightdesk.catalog.teaching_tables import corrections
 from nightdesk.errors import Outage
 from nightdesk.filters import Filters
 from nightdesk.search import Hit
@@ -69,13 +69,16 @@ def groups(
         )
         unsure = db.execute(newest.where(~pages.c.blank).limit(PAGES_GROUPED)).all()
         blank = db.scalars(newest.where(pages.c.blank).limit(size)).all()
-        drawn = db.scalars(audit.pending(model).where(*chosen).order_by(pages.c.category)).all()
+        drawn = db.execute(audit.pending(model).add_columns(pages.c.category).where(*chosen)).all()
     found: list[tuple[Kind, Sequence[str]]] = [
         ("unsure", screenful)
         for alike in _alike(archive, model, unsure)
         for screenful in chunked(alike, size)
     ]
-    found += [("audit", drawn), ("blank", blank)]
+    found += [
+        ("audit", [row.id for row in sorted(drawn, key=lambda row: row.category)]),
+        ("blank", blank),
+    ]
     with archive.catalog.read() as db:
         shown = [(k, search.hits(db, model, dict.fromkeys(ids), filters)) for k, ids in found]
     return [Group(kind, _commonest(kind, hits), tuple(hits)) for kind, hits in shown if hits]
@@ -90,7 +93,7 @@ def suggestions(archive: Archive, user: User, category: str, limit: int = 24) ->
     with archive.catalog.read() as db:
         model = models.active(db)
         its = pages.c.model == model, pages.c.category == category, pages.c.corrected
-        some = select(pages.c.id).where(*its, IN_CORRECTED_DOCUMENTS).order_by(pages.c.id)
+        some = select(pages.c.id).where(*its).order_by(pages.c.id)
         examples = db.scalars(some.limit(_EXAMPLES_USED)).all()
         rejected = db.scalars(refusals.order_by(corrections.c.id.desc())).all()
     wanted = _centre(archive, model, examples)

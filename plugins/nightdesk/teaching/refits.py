@@ -1,7 +1,7 @@
 """Asking for a refit, rolling one back, and seeing how they went. `fitting` does the work."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import delete, insert, select, update
 
@@ -16,6 +16,7 @@ from nightdesk_ml.errors import NightdeskError
 
 REFIT = "refit"
 """The lease that is held while heads are fitted, applied or erased."""
+_TIME_TO_START = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -76,14 +77,18 @@ def history(archive: Archive, limit: int) -> list[Refit]:
 
 def progress(archive: Archive) -> Progress:
     table = teaching_tables.editions
+    asked = select(refits.c.started, refits.c.summary).where(refits.c.outcome == Outcome.WAITING)
+    behind = select(table.c.changed, table.c.error).where(table.c.current != table.c.applied)
+    at_work = select(leases.c.name).where(leases.c.name == REFIT, leases.c.until > now())
     with archive.catalog.read() as db:
         model = models.active(db)
-        its = refits.c.model == model, refits.c.outcome == Outcome.WAITING
-        asked = db.execute(select(refits).where(*its)).first()
-        behind = editions.is_behind(db, model)
-        error = db.scalar(select(table.c.error).where(table.c.model == model)) if behind else None
-        at_work = select(leases.c.name).where(leases.c.name == REFIT, leases.c.until > now())
+        relabelling = db.execute(behind.where(table.c.model == model)).all()
+        owed = [*db.execute(asked.where(refits.c.model == model)), *relabelling]
         if db.scalar(at_work):
-            return Progress(True, behind, None)
-    error = error or (asked.summary if asked else None) or None
-    return Progress((bool(asked) or behind) and not error, behind, error)
+            return Progress(True, bool(relabelling), None)
+    if not owed:
+        return Progress(False, False, None)
+    since, error = max(owed, key=lambda row: row[0])
+    if not error and since < now() - _TIME_TO_START:
+        error = "The work was cut short. Refit now to finish it, or the next night will."
+    return Progress(not error, bool(relabelling), error or None)
