@@ -8,7 +8,7 @@ import typer
 Out = Annotated[Path, typer.Option(file_okay=False, help="The aligner folder to write.")]
 Base = Annotated[
     Path | None,
-    typer.Option(help="The aligner whose other network is copied. Default: the shipped one."),
+    typer.Option(help="The aligner to build on. Default: the shipped one."),
 ]
 Steps = Annotated[int, typer.Option(min=1, help="Batches to train on.")]
 Generated = Annotated[int, typer.Option(min=0, help="Generated colour pages to add.")]
@@ -69,14 +69,14 @@ def train_orientation(
     backgrounds: Backgrounds,
     out: Out,
     photos: Photos = None,
-    steps: Steps = 9000,
+    steps: Steps = 4000,
     generated: Generated = 600,
     base: Base = None,
 ) -> None:
-    """Train the network that tells which way up a page is. Run it again to resume."""
+    """Train further the network that tells which way up a page is. Run it again to resume."""
     from itertools import chain
 
-    from nightdesk_ml.training.alignment import orientation, sources
+    from nightdesk_ml.training.alignment import orientation, scripts, sources
     from nightdesk_ml.training.alignment.output import Output
 
     output = Output.prepare(out, base)
@@ -84,10 +84,12 @@ def train_orientation(
         (sources.read_image(path).pixels for path in sources.image_files(pages, 5000)),
         (photo.sheet(1200) for photo in (sources.read_photos(photos, "train") if photos else [])),
         sources.generated_pages(generated),
+        scripts.script_pages(2 * generated),
     )
     pictures = [sources.read_image(path).pixels for path in sources.image_files([backgrounds])]
     checkpoint = output.checkpoint(f"orientation-{steps}")
-    output.finish(orientation.train_orientation(upright, pictures, steps, checkpoint), checkpoint)
+    network = orientation.train_orientation(output.base, upright, pictures, steps, checkpoint)
+    output.finish(network, checkpoint)
     typer.echo(f"Use it with: nightdesk analyze --aligner {out} PATH")
 
 

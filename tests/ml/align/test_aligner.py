@@ -6,6 +6,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from nightdesk_ml.training.alignment.scripts import script_pages
 from tests.ml.align.scenes import FRAME, TILTED, desk, find, page, photo, shipped, skewed
 
 from nightdesk_ml import generate
@@ -36,6 +37,10 @@ def test_a_straight_page_is_left_exactly_as_it_is(category):
 @pytest.mark.parametrize("category", ["letter", "invoice", "presentation"])
 def test_a_turned_page_is_turned_back(category, turn):
     assert find(np.rot90(page(category), turn // 90)).rotation == turn
+
+
+def test_figures_and_other_alphabets_are_not_stood_on_their_heads():
+    assert [find(pixels).rotation for pixels in script_pages(30)] == [0] * 30
 
 
 @pytest.mark.parametrize("angle", [-14.5, -4, -0.6, 1.3, 9])

@@ -74,7 +74,9 @@ def train_corners(
     def score() -> float:
         forward = torch_forward(network, pick_device())
         found = [(rough_outline(forward(image[None])), true) for image, true in views]
-        return sum(jaccard(f.quad, true) * f.photo for f, true in found if f) / len(views)
+        mean = sum(jaccard(f.quad, true) * f.photo for f, true in found if f) / len(views)
+        # Labels err by more than a hundredth, so within one the longer-trained weights win.
+        return int(100 * mean) / 100
 
     # Unseeded, so that a resumed run doesn't see the same examples again.
     rng = np.random.default_rng()

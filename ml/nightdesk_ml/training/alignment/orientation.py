@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 import torch
 
+from nightdesk_ml.align.bundle import ORIENTATION
 from nightdesk_ml.align.ink import find_ink
-from nightdesk_ml.align.networks import OrientationNet
+from nightdesk_ml.align.networks import OrientationNet, load_weights
 from nightdesk_ml.align.scaling import to_grey
 from nightdesk_ml.align.turn import STRAY, TILE, cut_tiles, inked_places, standardise
 from nightdesk_ml.errors import NightdeskError
@@ -38,11 +39,11 @@ def collect_tiles(pages: Iterable[Pixels], rng: np.random.Generator) -> list[np.
 
 
 def train_orientation(
-    pages: Iterable[Pixels], pictures: Iterable[Pixels], steps: int, checkpoint: Path
-) -> OrientationNet:
+    base: Path, pages: Iterable[Pixels], pictures: Iterable[Pixels], steps: int, checkpoint: Path
+) -> torch.nn.Module:
     """Learn from mostly upright `pages`, and learn to have no opinion on `pictures`.
 
-    Every twentieth page is kept for validation.
+    It starts from the aligner in `base`. Every twentieth page is kept for validation.
     """
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
@@ -53,7 +54,8 @@ def train_orientation(
     tiles = np.concatenate([tiles for i, tiles in enumerate(by_page) if i % 20])
     del by_page
     textures = np.concatenate([tiles[:0], *collect_tiles(pictures, rng)])
-    network = OrientationNet().to(memory_format=torch.channels_last)
+    network = load_weights(OrientationNet(), base / ORIENTATION)
+    network.to(memory_format=torch.channels_last)
     device = pick_device()
 
     def loss_of(batch: Batch) -> torch.Tensor:
@@ -66,7 +68,7 @@ def train_orientation(
         answers = torch.cat([network(part.to(device)) for part in images.split(BATCH)]).cpu()
         return (answers.argmax(1) == wanted.argmax(1)).float().mean().item()
 
-    schedule = Schedule(steps, learning_rate=4e-3, check_every=1000)
+    schedule = Schedule(steps, learning_rate=3e-3, check_every=1000)
     fit(network, _batches(tiles, textures, rng), loss_of, schedule, checkpoint, score)
     return network
 
