@@ -1,11 +1,11 @@
 """Compares the inbox, the catalog, the work bucket and the index, and mends what differs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from nightdesk import models, search
 from nightdesk.archive import Archive
@@ -93,7 +93,7 @@ def _work_bucket(archive: Archive) -> Iterator[Difference]:
     yield Difference(
         "Thumbnails that are lost",
         list(undrawn),
-        lambda: [_redraw(archive, *p) for p in undrawn.values()],
+        partial(_redraw, archive, undrawn.values()),
     )
     yield Difference(
         "Documents whose results are lost", list(lost), partial(_reopen, archive, lost)
@@ -143,18 +143,19 @@ def _store(archive: Archive, versions: list[str]) -> None:
         archive.work.put(models.stored_key(version), models.bundle(archive, version).pack())
 
 
-def _redraw(archive: Archive, model: str, document: str, number: int) -> None:
+def _redraw(archive: Archive, undrawn: Iterable[Row]) -> None:
     """From the original and the stored geometry. With no original, the difference remains."""
     from nightdesk_ml.align import straighten
     from nightdesk_ml.guard import render
     from nightdesk_ml.preparation import THUMBNAIL_SIDE, thumbnail
 
-    with archive.catalog.read() as db:
-        found = search.hits(db, model, {page_id(document, number): None})
-    for hit in found:
-        with suppress(NotFound, BadFile), original_file(archive, document) as path:
-            page = render(path, number, 4 * THUMBNAIL_SIDE, archive.settings.limits)
-            archive.work.put(hit.thumbnail, thumbnail(straighten(page.pixels, hit.geometry)))
+    for model, document, number in undrawn:
+        with archive.catalog.read() as db:
+            found = search.hits(db, model, {page_id(document, number): None})
+        for hit in found:
+            with suppress(NotFound, BadFile), original_file(archive, document) as path:
+                page = render(path, number, 4 * THUMBNAIL_SIDE, archive.settings.limits)
+                archive.work.put(hit.thumbnail, thumbnail(straighten(page.pixels, hit.geometry)))
 
 
 def _reopen(archive: Archive, documents: set[str]) -> None:

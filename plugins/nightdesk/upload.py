@@ -53,8 +53,8 @@ def upload(archive: Archive, files: dict[Path, str], replace: bool = False) -> I
     """Scanners reuse names, so a different file under a taken key is stored beside the first."""
     archive.inbox.ensure()
     with ThreadPoolExecutor(4) as pool:
-        for chunk in chunked(files.items(), 64):
-            yield from pool.map(lambda file: _upload(archive, *file, replace), chunk)
+        for chunk in chunked(files, 64):
+            yield from pool.map(lambda path: _upload(archive, path, files[path], replace), chunk)
 
 
 def label_by_folder(archive: Archive, source: Path, files: Iterable[Path]) -> list[str]:

@@ -50,7 +50,7 @@ def ingest(
     airflow = Airflow(archive.settings)
     if airflow.is_paused(DAG):
         raise NightdeskError(f"{DAG} is paused. Switch it on at {archive.settings.airflow_url}.")
-    asked = {"redo": redo.value, "prefix": prefix, "dry_run": dry_run}
+    asked: dict[str, object] = {"redo": redo.value, "prefix": prefix, "dry_run": dry_run}
     for _ in range(_ROUNDS):
         report = _run(archive, airflow, asked)
         for line in str(report).splitlines():

@@ -38,7 +38,7 @@ def discard(db: Connection, *which: ColumnElement[bool]) -> None:
     published = select(analyses.c.model, analyses.c.document).where(
         analyses.c.state == AnalysisState.PUBLISHED, *which
     )
-    if gone := db.execute(published).mappings().all():
+    if gone := [row._asdict() for row in db.execute(published)]:
         theirs = pages.c.model == bindparam("model"), pages.c.document == bindparam("document")
         db.execute(delete(pages).where(*theirs), gone)
         note(db, {row["document"] for row in gone})

@@ -86,7 +86,7 @@ def _wanted(db: Connection, settings: Settings, request: Request) -> list[Column
     if request.start and request.end:
         conditions += [scans.c.modified >= request.start, scans.c.modified < request.end]
     states = {ScanState.WAITING} if request.redo != "all" else set(ScanState)
-    due = [~scans.c.missing & scans.c.state.in_(states)]
+    due: list[ColumnElement[bool]] = [~scans.c.missing & scans.c.state.in_(states)]
     if request.redo != "missing" and (
         version := models.configured(settings).version
     ) != models.active(db):

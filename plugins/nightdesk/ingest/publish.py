@@ -77,7 +77,9 @@ def _check(archive: Archive, run: str, batch: str, heads: Heads) -> _Pages:
         ids = db.scalars(select(analyses.c.id).where(*staged, analyses.c.document.in_(its))).all()
     frames = [
         frame[["analysis", "document", "number", "geometry", "blank"]].assign(
-            verdict=heads.verdicts(frame), threshold=heads.threshold, **checks.measure(frame)
+            verdict=pd.Series(heads.verdicts(frame), frame.index, object),
+            threshold=heads.threshold,
+            **checks.measure(frame),
         )
         for frame in results.read(archive, ids, checks.COLUMNS | {"geometry", *heads.columns})
     ]
