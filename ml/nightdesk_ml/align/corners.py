@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from nightdesk_ml.align import quads
-from nightdesk_ml.align.edges import fit_edges
+from nightdesk_ml.align.edges import LEAST_SUPPORT, fit_edges, search_outward
 from nightdesk_ml.align.flat import is_part_of_page
 from nightdesk_ml.align.outline import Outline, rough_outline
 from nightdesk_ml.align.scaling import halve, shrink, size_of, to_colour
@@ -16,7 +16,7 @@ LEAST_PHOTO = 0.6
 LEAST_AREA = 0.015
 LEAST_CONFIDENCE = 0.45
 """The product of the chance of a photo, the outline's fit to the map, and the edges' support."""
-WEAK_SIDE = 0.45
+WEAK_SIDE, FIRM_SIDE = 0.45, 0.8
 MARGIN = 0.16
 INSET = 0.0008
 """Of the long side, about a pixel: the blurred edge, in which the desk would show."""
@@ -50,6 +50,8 @@ class CornerFinder:
         fit = Fit(*fit_edges(pixels, rough.quad * size_of(pixels)), rough)
         if fit.support.min() < WEAK_SIDE:
             fit = self._look_closer(pixels, fit)
+        if fit.support.min() < LEAST_SUPPORT:
+            fit = _widen(pixels, fit)
         if rough.photo * fit.quality < LEAST_CONFIDENCE or not quads.is_plausible(fit.quad):
             return None
         if is_part_of_page(pixels, fit.quad):
@@ -73,3 +75,14 @@ class CornerFinder:
         if not quads.is_plausible(quad) or quads.area(quad) < 0.85 * quads.area(first.quad):
             return first
         return max(first, Fit(*fit_edges(pixels, quad), rough), key=lambda fit: fit.quality)
+
+
+def _widen(pixels: np.ndarray, first: Fit) -> Fit:
+    """A side that lies on no edge may cut through the page. Take a firm edge beyond it, if any."""
+    side = int(first.support.argmin())
+    quad = search_outward(pixels, first.quad, side)
+    if not quads.is_plausible(quad):
+        return first
+    wider = Fit(*fit_edges(pixels, quad), first.rough)
+    kept = np.all(wider.support >= np.minimum(first.support, WEAK_SIDE))
+    return wider if kept and wider.support[side] >= FIRM_SIDE else first

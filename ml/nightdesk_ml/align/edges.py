@@ -18,6 +18,7 @@ ROWS = np.arange(-HALF, HALF + 1, dtype=np.float32)
 """A strip's rows, counted into the page from the rough line."""
 REACH = 0.025
 """How far a strip extends to either side, as a share of the image."""
+FAR = 0.08
 SEGMENTS = 24
 SAMPLES = 6
 """Averaged along each segment, which quiets noise and texture."""
@@ -31,15 +32,24 @@ FAINTEST = 1.5
 LEAST_SUPPORT = 0.3
 
 
-def fit_edges(pixels: np.ndarray, quad: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fit_edges(
+    pixels: np.ndarray, quad: np.ndarray, reach: float | np.ndarray = REACH
+) -> tuple[np.ndarray, np.ndarray]:
     """The refined quad, and for each side the share of its length along which an edge shows."""
     edge, inward = quads.sides(quad), quads.inward(quad)
-    row = inward * (REACH / HALF * np.hypot(*(inward * size_of(pixels)).T))[:, None]
+    row = inward * (reach / HALF * np.hypot(*(inward * size_of(pixels)).T))[:, None]
     strength = _strength(pixels, quad, row)
     fit, support = _follow(strength, _best_lines(strength))
     fit[support < LEAST_SUPPORT] = 0
     refined = quads.meet(quad + fit[:, :1] * row, quad + edge + fit[:, 1:2] * row)
     return (refined if quads.is_plausible(refined) else quad), support
+
+
+def search_outward(pixels: np.ndarray, quad: np.ndarray, side: int) -> np.ndarray:
+    """The quad with that side moved to the best edge well beyond it, as past a dark letterhead."""
+    chosen = np.arange(4) == side
+    moved = quads.inset(quad, -FAR * np.hypot(*(quads.inward(quad) * size_of(pixels)).T) * chosen)
+    return fit_edges(pixels, moved, np.where(chosen, 1.1 * FAR, REACH))[0]
 
 
 def _strength(pixels: np.ndarray, quad: np.ndarray, row: np.ndarray) -> np.ndarray:

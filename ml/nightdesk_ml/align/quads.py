@@ -65,8 +65,9 @@ def inward(quad: np.ndarray) -> np.ndarray:
     return sides(quad)[:, ::-1] * (-1, 1) / lengths(quad)[:, None]
 
 
-def inset(quad: np.ndarray, distance: float) -> np.ndarray:
-    shift = inward(quad) * distance
+def inset(quad: np.ndarray, distance: float | np.ndarray) -> np.ndarray:
+    """The quad with its sides moved inward, all by one distance or each by its own."""
+    shift = inward(quad) * np.reshape(distance, (-1, 1))
     return meet(quad + shift, quad[NEXT] + shift)
 
 
