@@ -26,6 +26,7 @@ _TOKENS = q.TextIndexParams(
     lowercase=False,
     phrase_matching=True,
     scoring=True,
+    memory=q.Memory.CACHED,
 )
 _PAYLOAD_INDEXES: dict[str, q.PayloadFieldSchema] = {
     "document": q.PayloadSchemaType.KEYWORD,
@@ -33,8 +34,11 @@ _PAYLOAD_INDEXES: dict[str, q.PayloadFieldSchema] = {
     "category": q.PayloadSchemaType.KEYWORD,
     "confidence": q.PayloadSchemaType.FLOAT,
     "unsure": q.PayloadSchemaType.BOOL,
-    "scans[].folders": q.PayloadSchemaType.KEYWORD,
-    "scans[].date": q.PayloadSchemaType.INTEGER,
+    # Nested, or a filter on one scan would read every candidate's payload, text and all.
+    "scans[].folders": q.KeywordIndexParams(type=q.KeywordIndexType.KEYWORD, nested="scans"),
+    "scans[].date": q.IntegerIndexParams(
+        type=q.IntegerIndexType.INTEGER, lookup=False, range=True, nested="scans"
+    ),
     "names": _TOKENS,
     "words": _TOKENS,
 }

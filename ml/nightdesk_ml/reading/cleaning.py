@@ -24,7 +24,7 @@ def clean(grey: np.ndarray) -> np.ndarray:
     # On a page with few words, Tesseract would take the paper's grain for print.
     floor = max(_FAINTEST, 3.5 * float(np.median(ink[::7, ::7])))
     ink[cv2.blur(ink, (3, 3)) <= floor] = 0
-    return ~cv2.divide(ink, cv2.max(ground, ~ground), scale=255)
+    return cv2.bitwise_not(cv2.divide(ink, cv2.max(ground, cv2.bitwise_not(ground)), scale=255))
 
 
 def has_ink(cleaned: np.ndarray) -> bool:

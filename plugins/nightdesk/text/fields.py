@@ -16,4 +16,4 @@ def of_names(keys: Iterable[str]) -> list[str]:
 def of_text(text: str) -> dict[str, object]:
     """`words` is searched, and `text` is what snippets are cut from."""
     text = text[:MAX_CHARACTERS]
-    return {"words": [" ".join(span.token for span in run) for run in runs(text)], "text": text}
+    return {"words": [" ".join(token for token, _ in run) for run in runs(text)], "text": text}

@@ -9,7 +9,6 @@ from nightdesk.catalog.text_tables import readings
 from nightdesk.search import Hit
 from nightdesk.text import store
 from nightdesk.text.query import Query
-from nightdesk.text.snippets import matches
 from nightdesk_ml.reading.placing import moved
 from nightdesk_ml.reading.words import Box, Source
 
@@ -43,7 +42,7 @@ def page_text(archive: Archive, hit: Hit, query: str = "") -> PageText | None:
         return None
     text = reading.text
     matched = {
-        at for each in matches(Query.parse(query), text) for at in range(each.start, each.end)
+        at for each in Query.parse(query).find_in(text) for at in range(each.start, each.end)
     }
     words, start = [], 0
     for line in moved(reading.lines, reading.geometry, hit.geometry):

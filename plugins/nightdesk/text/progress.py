@@ -43,19 +43,17 @@ class Progress:
 def progress(archive: Archive) -> Progress:
     """A page that is to be read again waits, unless its original is gone: then it stays read."""
     has_text = readings.c.stamp.is_not(None)
-    terms = (
-        has_text & (~DUE | ~HAS_ORIGINAL),
-        _FAILED,
-        DUE & HAS_ORIGINAL,
-        DUE & ~has_text & ~HAS_ORIGINAL,
+    counts = select(
+        func.count().label("pages"),
+        func.count().filter(has_text & (~DUE | ~HAS_ORIGINAL)).label("read"),
+        func.count().filter(_FAILED).label("failed"),
+        func.count().filter(DUE & HAS_ORIGINAL).label("waiting"),
+        func.count().filter(DUE & ~has_text & ~HAS_ORIGINAL).label("missing"),
     )
-    counts = select(func.count(), *(func.count().filter(term) for term in terms))
     with archive.catalog.read() as db:
         active = pages.c.model == models.active(db)
-        total, read, failed, waiting, missing = db.execute(
-            counts.select_from(WITH_READINGS).where(active)
-        ).one()
-    return Progress(total, read, failed, waiting, missing, archive.settings.read_text)
+        row = db.execute(counts.select_from(WITH_READINGS).where(active)).one()
+    return Progress(**row._asdict(), enabled=archive.settings.read_text)
 
 
 def failures(archive: Archive, limit: int) -> list[Refusal]:

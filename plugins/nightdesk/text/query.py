@@ -51,20 +51,22 @@ class Query:
         longer = [word for word in words if len(word) in _RESPELT_LENGTHS]
         return frozenset(slip for word in longer[:_RESPELT_WORDS] for slip in _slips(word))
 
-    def find_in(self, text: str, respellings: frozenset[str] = frozenset()) -> list["Match"]:
-        """Where the text has a term, a telling part of one, or one of `respellings`; in order."""
-        by_start: dict[str, list[Term]] = {}
-        for term in sorted({*self.terms, *self.telling}, key=len, reverse=True):
-            by_start.setdefault(term[0], []).append(term)
-        found = []
+    def find_in(self, text: str) -> list["Match"]:
+        """What to mark, in order. Parts and near spellings count only if a term is lacking."""
+        terms, found = {*self.terms, *self.telling}, []
+        starts, respellings = {term[0] for term in terms}, self.respellings
         for run in runs(text):
-            for at, (token, start, end) in enumerate(run):
-                for term in by_start.get(token, ()):
-                    if term == tuple(span.token for span in run[at : at + len(term)]):
-                        found.append(Match(start, run[at + len(term) - 1].end, term))
-                if token in respellings:
+            for at, (token, (start, end)) in enumerate(run):
+                if token in starts:
+                    found += [
+                        Match(start, run[at + len(term) - 1][1][1], term)
+                        for term in terms
+                        if term == tuple(each for each, _ in run[at : at + len(term)])
+                    ]
+                elif token in respellings:
                     found.append(Match(start, end, (token,)))
-        return sorted(found)
+        whole = [match for match in found if match.term in self.terms]
+        return sorted(whole if {match.term for match in whole} == set(self.terms) else found)
 
 
 @dataclass(frozen=True, order=True)

@@ -13,7 +13,7 @@ from nightdesk.text import descriptions
 from nightdesk.text.matching import Matcher, Scores, having
 from nightdesk.text.query import Query
 from nightdesk.text.ranking import Ranked, Why, rank
-from nightdesk.text.snippets import Piece, matches, snippet
+from nightdesk.text.snippets import Piece, snippet
 
 __all__ = ["Found", "Piece", "Why", "nearest_with_words", "search_text", "similar_with_words"]
 
@@ -88,11 +88,11 @@ def _explained(
 def _found(hit: Hit, why: Why, text: str, query: Query, filters: Filters) -> Found:
     if why == Why.DESCRIPTION:
         query = replace(query, loose=())
-    in_text = [] if why == Why.NAME or not query.terms else matches(query, text)
+    in_text = [] if why == Why.NAME or not query.terms else query.find_in(text)
     if in_text or why == Why.DESCRIPTION or not query.terms:
         return Found(hit, why, snippet(text, in_text))
-    named = max(hit.scans, key=lambda scan: len({m.term for m in matches(query, scan.key)}))
+    named = max(hit.scans, key=lambda scan: len({m.term for m in query.find_in(scan.key)}))
     if not filters.on_scans():  # Else the scan that matches the filters stays in the lead.
         hit = replace(hit, scans=(named, *(scan for scan in hit.scans if scan != named)))
     why = Why.NAME if why == Why.WORDS else why
-    return Found(hit, why, snippet(named.key, matches(query, named.key)))
+    return Found(hit, why, snippet(named.key, query.find_in(named.key)))

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from nightdesk.text.query import Match, Query
+from nightdesk.text.query import Match
 
 _LENGTH, _LEAD = 160, 40
 _CANDIDATES = 100
@@ -14,14 +14,6 @@ class Piece(NamedTuple):
 
     text: str
     marked: bool
-
-
-def matches(query: Query, text: str) -> list[Match]:
-    """What to mark. Near spellings count only on a page that lacks one of the terms."""
-    exact = query.find_in(text)
-    if {match.term for match in exact} >= set(query.terms):
-        return [match for match in exact if match.term in query.terms]
-    return query.find_in(text, query.respellings)
 
 
 def snippet(text: str, found: list[Match]) -> tuple[Piece, ...]:

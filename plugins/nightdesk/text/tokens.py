@@ -6,7 +6,6 @@ The index only splits at spaces, so it and the marks on a page can never disagre
 import re
 import unicodedata
 from functools import lru_cache
-from typing import NamedTuple
 
 _JOINERS = "\u00ad\u200c\u200d"
 _MARKS = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c)[0] == "M")
@@ -24,18 +23,13 @@ _PLAIN = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
 )
 
-
-class Span(NamedTuple):
-    """A token, and where its word stands in the text."""
-
-    token: str
-    start: int
-    end: int
+Span = tuple[str, tuple[int, int]]
+"""A token, and where its word starts and ends in the text."""
 
 
 def tokens(text: str) -> list[str]:
     """Letters and digits part ways, so `INV2026` and `inv-2026` are the same two tokens."""
-    return [span.token for span in runs(text)[0]]
+    return [token for token, _ in runs(text)[0]]
 
 
 def runs(text: str) -> list[list[Span]]:
@@ -47,9 +41,10 @@ def runs(text: str) -> list[list[Span]]:
     pairs = []
     for word in _WORD.finditer(text):
         if word[2] is None:
-            whole += _spans(word, 0)
+            for token in _fold(word[0]):  # Not `_spans`: a search spends most of its time here.
+                whole.append((token, word.span()))
         elif word[1].isalpha() and word[2].isalpha():
-            whole += [Span(token, *word.span()) for token in _fold(word[1] + word[2])]
+            whole += [(token, word.span()) for token in _fold(word[1] + word[2])]
             pairs.append(_spans(word, 1) + _spans(word, 2))
         else:
             whole += _spans(word, 1) + _spans(word, 2)
@@ -57,7 +52,7 @@ def runs(text: str) -> list[list[Span]]:
 
 
 def _spans(word: re.Match[str], group: int) -> list[Span]:
-    return [Span(token, *word.span(group)) for token in _fold(word[group])]
+    return [(token, word.span(group)) for token in _fold(word[group])]
 
 
 @lru_cache(maxsize=1 << 16)

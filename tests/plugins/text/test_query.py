@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from nightdesk.text import fields
 from nightdesk.text.query import Query
-from nightdesk.text.snippets import matches, snippet
+from nightdesk.text.snippets import snippet
 from nightdesk.text.tokens import tokens
 
 
@@ -53,7 +53,7 @@ def test_quotes_make_a_phrase_and_numbers_are_no_description(typed, quoted, desc
 
 
 def marked(query, text):
-    pieces = snippet(text, matches(Query.parse(query), text))
+    pieces = snippet(text, Query.parse(query).find_in(text))
     return "".join(f"[{piece.text}]" if piece.marked else piece.text for piece in pieces)
 
 
@@ -76,4 +76,4 @@ def test_only_the_whole_phrase_is_marked_and_near_spellings_only_for_want_of_bet
 def test_any_text_can_be_typed_and_finds_itself(text):
     query = Query.parse(text)
     assert all(token and " " not in token for token in tokens(text))
-    assert not tokens(text) or "[" in marked(text, text.replace("-\n", "- ")) or not query.terms
+    assert bool(query.find_in(text.replace("-\n", "- "))) == bool(query.terms)
