@@ -41,9 +41,7 @@ def train_categories(
     ] = 0,
     steps: Annotated[
         int,
-        typer.Option(
-            min=0, help="Batches to fine-tune the small network on. Downloads its ImageNet weights."
-        ),
+        typer.Option(min=0, help="Batches to also tune a network on. For 1,200 files or more."),
     ] = 0,
     credit: Annotated[str, typer.Option(help="For the card: whose pages these are.")] = "",
 ) -> None:

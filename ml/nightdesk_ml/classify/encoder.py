@@ -17,7 +17,7 @@ from nightdesk_ml.records import Description, Pixels
 if TYPE_CHECKING:
     import torch
 
-SMALL_FILE = "small.safetensors"
+SMALL_FILE, BRANCH_FILE = "small.safetensors", "branch.safetensors"
 _EXPORT = "small-1"
 """Changed whenever SmallNetwork's forward pass changes, so that no old export is used."""
 
@@ -34,11 +34,11 @@ class Encoder:
         device = runtime.pick_device()
         self.batch_size = 8 if device == "cpu" else 64
         self._joined = bool(self._blend.weights[1])
-        self._small = self._tower = None
-        if self._joined or not self.card.has_tower:
-            self._small = _load_small(folder / SMALL_FILE, device, threads)
         if self.card.has_tower:
-            self._tower = _load_tower(tower, device, threads)
+            branch = folder / BRANCH_FILE if self._joined else None
+            self._forward = _load_tower(tower, branch, device, threads)
+        else:
+            self._forward = _load_small(folder / SMALL_FILE, device, threads)
         self._libraries = ThreadpoolController()
 
     def prepare(self, pixels: Pixels) -> np.ndarray:
@@ -47,35 +47,33 @@ class Encoder:
     def describe(self, prepared: Sequence[np.ndarray]) -> list[Description]:
         if not len(prepared):
             return []
-        small_inputs, tower_inputs = inputs.unpack(np.stack(prepared))
-        logits = None
-        if self._small:
-            logits, features = self._small(small_inputs)
-        if self._tower:
-            features = self._tower(tower_inputs)[0].reshape(len(prepared), -1)
+        *logits, features = self._forward(np.stack(prepared))
         # The products are small, and idle BLAS threads would spin on the decoders' cores.
         with self._libraries.limit(limits=1, user_api="blas"):
-            return self._read_out(features, logits)
+            return self._read_out(
+                features.reshape(len(prepared), -1), logits[0] if self._joined else None
+            )
 
     def _read_out(self, features: np.ndarray, logits: np.ndarray | None) -> list[Description]:
         reduced = self._head.reduce(features)
         scores, likeness = self._head.score(reduced)
         towers = self._blend.towers(features)
         probabilities = self._blend.probabilities(
-            self._blend.evidence(scores, logits if self._joined else None, towers, likeness)
+            self._blend.evidence(scores, logits, towers, likeness)
         )
+        unfamiliar = self._head.distance(features, likeness) > self._blend.farthest
         looks = self._projection.look(features, probabilities)
         kept = self._head.standardise(features)
-        if self._tower:
+        if self.card.has_tower:
             # The reduction suits the known categories; the tower's own part suits new ones too.
             kept = np.hstack([kept[:, : towers.shape[1]], reduced])
         return [
             Description(
                 probabilities=probabilities[row],
-                unfamiliar=bool(likeness[row] < self._blend.least_likeness),
+                unfamiliar=bool(unfamiliar[row]),
                 look=looks[row],
                 features=kept[row].astype(np.float16),
-                tower=towers[row] if self._tower else None,
+                tower=towers[row] if self.card.has_tower else None,
             )
             for row in range(len(features))
         ]
@@ -98,10 +96,15 @@ def _load_small(path: Path, device: str, threads: int) -> runtime.Forward:
     return runtime.onnx_forward(build, example, f"{_EXPORT}-{runtime.digest(path)}", threads)
 
 
-def _load_tower(tower: str | None, device: str, threads: int) -> runtime.Forward:
+def _load_tower(
+    tower: str | None, branch: Path | None, device: str, threads: int
+) -> runtime.Forward:
     import torch
 
+    from nightdesk_ml.classify.branch import Branch, BranchedTower
     from nightdesk_ml.classify.tower import ImageTower
 
     torch.set_num_threads(threads)
-    return runtime.torch_forward(ImageTower.load(tower, device), device)
+    frozen = ImageTower.load(tower, device)
+    network = BranchedTower(frozen, Branch.load(branch, frozen)) if branch else frozen
+    return runtime.torch_forward(network, device)

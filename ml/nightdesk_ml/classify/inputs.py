@@ -1,7 +1,5 @@
 """Resizes an aligned page for the networks. It needs no weights, so any worker can do it."""
 
-import math
-
 import cv2
 import numpy as np
 
@@ -25,12 +23,5 @@ def tower_input(pixels: Pixels) -> np.ndarray:
 
 
 def prepare(pixels: Pixels, card: ModelCard) -> np.ndarray:
-    """All that the model needs of a page, as one flat uint8 array."""
-    inputs = [small_input(pixels), *([tower_input(pixels)] if card.has_tower else [])]
-    return np.concatenate(inputs, axis=None)
-
-
-def unpack(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From stacked results of `prepare` to the small network's inputs and the tower's, if any."""
-    small, tower = np.split(batch, [math.prod(SMALL_SHAPE)], axis=1)
-    return small.reshape(-1, *SMALL_SHAPE), tower.reshape(-1, *TOWER_SHAPE)
+    """The uint8 input of the model's network."""
+    return tower_input(pixels) if card.has_tower else small_input(pixels)

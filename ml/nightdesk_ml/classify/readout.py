@@ -72,19 +72,24 @@ class Head(Standardised):
         cosines = reduced @ self.support
         return np.exp(cosines - 1) @ self.coefficients, cosines.max(1)
 
+    def distance(self, features: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+        """How much of each page the nearest training page leaves unexplained, (n,)."""
+        length = np.linalg.norm((features - self.centre) * self.scale, axis=1)
+        return length * np.sqrt(1 - likeness.clip(0, 1) ** 2)
+
 
 @dataclass(frozen=True)
 class Blend(Stored):
-    """Weighs the head, the small network and the categories' names into probabilities."""
+    """Weighs the head, the tuned network and the categories' names into probabilities."""
 
     FILE, EXACT = "blend.safetensors", ("names",)
 
     weights: np.ndarray
-    """Of the head's scores, of the small network's logits and of the names' evidence."""
+    """Of the head's scores, of the tuned network's logits and of the names' evidence."""
     names: np.ndarray
     """The text tower's vector of each category, (categories, 768), or (categories, 0)."""
-    least_likeness: np.ndarray
-    """A page less like its nearest training page than this is unfamiliar."""
+    farthest: np.ndarray
+    """A page whose `Head.distance` is greater is unfamiliar."""
 
     def towers(self, features: np.ndarray) -> np.ndarray:
         """The tower's own vectors, with which its features begin. No columns without a tower."""

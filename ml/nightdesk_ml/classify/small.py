@@ -1,6 +1,7 @@
-"""The small convolutional network: all of the `fast` profile, and a part of `accurate`."""
+"""The small convolutional network of the `fast` profile."""
 
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -23,7 +24,7 @@ def _tents(length: int) -> Tensor:
 class SmallNetwork(nn.Module):
     def __init__(self, categories: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.body = timm.create_model(
+        self.body: Any = timm.create_model(
             ARCHITECTURE, pretrained, in_chans=1, num_classes=0, drop_path_rate=0.1
         )
         self.layout_norm = nn.BatchNorm1d(FEATURES - 1280, affine=False)

@@ -17,6 +17,8 @@ from nightdesk_ml.training.loop import has_bfloat16
 SIDE, PATCH, WIDTH, HEADS, DEPTH = 224, 16, 768, 12, 12
 GRID = SIDE // PATCH
 TAPS = (8, 10)
+FORK = 8
+"""After this many blocks, a tuned branch may leave the tower."""
 BAND_ROWS = (4, 6, 4)
 Part = TypeVar("Part", bound=nn.Module)
 
@@ -121,10 +123,10 @@ class ImageTower(nn.Module):
             empty = cls()
         return load_part(empty, "vision_model.", tower, device)
 
-    def forward(self, images: Tensor) -> Tensor:
-        """From uint8 RGB, (n, 224, 224, 3), to summaries, (n, 7, 768).
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """From uint8 RGB, (n, 224, 224, 3), to the tokens at the fork and summaries, (n, 7, 768).
 
-        Row 0 is the tower's own vector. The others are the top, middle and foot of the page
+        A summary is the tower's own vector, and then the top, middle and foot of the page
         as two middle blocks see them, which keep more of the layout.
         """
         pixels = (images.permute(0, 3, 1, 2) / 127.5 - 1).to(self.head.probe.dtype)
@@ -133,7 +135,9 @@ class ImageTower(nn.Module):
         bands = []
         for depth, block in enumerate(self.encoder.layers, 1):
             tokens = block(tokens)
+            if depth == FORK:
+                fork = tokens
             if depth in TAPS:
                 normed = functional.layer_norm(tokens.float(), [WIDTH])
                 bands += [band.mean(1) for band in normed.split([r * GRID for r in BAND_ROWS], 1)]
-        return torch.stack([self.head(self.post_layernorm(tokens)).float(), *bands], 1)
+        return fork, torch.stack([self.head(self.post_layernorm(tokens)).float(), *bands], 1)

@@ -4,7 +4,10 @@ import torch
 
 from nightdesk_ml.bundle import WEIGHTS
 from nightdesk_ml.classify import load_encoder
+from nightdesk_ml.classify.branch import Branch
+from nightdesk_ml.classify.inputs import tower_input
 from nightdesk_ml.classify.small import SmallNetwork
+from nightdesk_ml.classify.tower import FORK, ImageTower
 from nightdesk_ml.generate import page
 from nightdesk_ml.records import Limits
 from nightdesk_ml.training.categories import build, corpus, finetune, search
@@ -34,3 +37,12 @@ def test_the_whole_recipe_of_the_shipped_models_runs(tmp_path, monkeypatch):
         described = encoder.describe([encoder.prepare(np.asarray(page(k, 99))) for k in kinds])
         assert [each.probabilities.argmax() for each in described] == [0, 1]
         assert described[0].look.shape == (128,)
+
+
+def test_an_untuned_branch_computes_what_the_towers_blocks_do():
+    tower = ImageTower.load(None, "cpu")
+    blocks = Branch(tower, 2).blocks.to(tower.head.probe.dtype)
+    with torch.no_grad():
+        tokens, _ = tower(torch.from_numpy(tower_input(np.asarray(page("form", 0))))[None])
+        wanted = tower.encoder.layers[FORK + 1](tower.encoder.layers[FORK](tokens))
+        assert torch.cosine_similarity(blocks(tokens).float(), wanted.float(), -1).min() > 0.995

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,14 +11,17 @@ import numpy as np
 
 from nightdesk_ml import runtime
 from nightdesk_ml.bundle import WEIGHTS
+from nightdesk_ml.classify.branch import Branch
 from nightdesk_ml.classify.card import CARD_FILE, ModelCard
-from nightdesk_ml.classify.encoder import SMALL_FILE
+from nightdesk_ml.classify.encoder import BRANCH_FILE, SMALL_FILE
 from nightdesk_ml.classify.readout import Blend, Projection, probabilities_of
 from nightdesk_ml.classify.small import SmallNetwork
+from nightdesk_ml.classify.tower import ImageTower
 from nightdesk_ml.classify.weights import write_weights
 from nightdesk_ml.errors import NightdeskError
 from nightdesk_ml.records import Limits
 from nightdesk_ml.training.categories import calibration, notes
+from nightdesk_ml.training.categories.branching import logits_of, tune_branch
 from nightdesk_ml.training.categories.corpus import RESCANNED, Example, gather
 from nightdesk_ml.training.categories.features import Summaries
 from nightdesk_ml.training.categories.finetune import Lessons, finetune, run
@@ -33,7 +37,7 @@ NOTES_FILE = "CARD.md"
 
 @dataclass(frozen=True)
 class Recipe:
-    """`generated` pages a category are added. With `steps`, a small network is fine-tuned."""
+    """`generated` pages a category are added. With `steps`, a network is fine-tuned."""
 
     profile: str
     generated: int = 0
@@ -50,14 +54,15 @@ def train(folder: Path, out: Path, recipe: Recipe, limits: Limits) -> notes.Outc
         raise NightdeskError(f"Give --out a folder outside {folder}, where it would be a category.")
     if recipe.steps and len(labelled_files(folder)) < RESCANNED:
         raise NightdeskError(f"Fine-tuning needs {RESCANNED:,} files or more. Leave out --steps.")
-    summaries = Summaries(recipe.tower) if recipe.profile == "accurate" or recipe.steps else None
+    accurate, tuned = recipe.profile == "accurate", recipe.steps > 0
+    summaries = Summaries(recipe.tower, accurate and tuned) if accurate or tuned else None
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent, prefix=".nightdesk-") as scratch:
         examples = gather(labelled_files(folder), recipe.generated, limits, summaries)
         outcome = build(examples, recipe, Path(scratch))
         out.mkdir(exist_ok=True)
         # Without its card a folder is no model, so a mixture of two is never taken for one.
-        for name in (CARD_FILE, SMALL_FILE):
+        for name in (CARD_FILE, BRANCH_FILE, SMALL_FILE):
             (out / name).unlink(missing_ok=True)
         for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == CARD_FILE):
             path.replace(out / path.name)
@@ -71,20 +76,19 @@ def build(examples: list[Example], recipe: Recipe, out: Path) -> notes.Outcome:
     real = np.array([example.source is not None for example in examples])
     # A fine-tuned network knows its training pages by heart; the head alone can leave out any.
     checked = np.array([example.held_out for example in examples]) if recipe.steps else real
+    logits = None
     if recipe.steps:
-        write_weights(out / SMALL_FILE, _finetuned(examples, labels, recipe.steps).state_dict())
+        tune = _tune_branch if recipe.profile == "accurate" else _tune_small
+        logits = tune(examples, labels, recipe, out)
     elif recipe.profile == "fast":
         shutil.copyfile(WEIGHTS / "fast" / SMALL_FILE, out / SMALL_FILE)
 
     features = _features(examples, 0, recipe, out)
     head, scores, likeness = fit_head(features, labels, HEAD_SIZES[recipe.profile])
-    names, logits = np.zeros((len(categories), 0), np.float32), None
+    names = np.zeros((len(categories), 0), np.float32)
     if recipe.profile == "accurate":
         names = category_vectors(categories, recipe.tower)
-    if recipe.steps:
-        network = SmallNetwork.load(out / SMALL_FILE)
-        logits = run(network, [e.small[0] for e in examples if e.held_out])[0]
-    blend = Blend(np.zeros(3), names, calibration.least_likeness(likeness[checked]))
+    blend = Blend(np.zeros(3), names, calibration.farthest(head.distance(features, likeness)))
     towers = blend.towers(features[checked].astype(np.float32))
     evidence = blend.evidence(scores[checked], logits, towers, likeness[checked])
     blend = replace(blend, weights=calibration.fit_weights(evidence, labels[checked]))
@@ -112,8 +116,24 @@ def _features(examples: list[Example], view: int, recipe: Recipe, out: Path) -> 
     return run(SmallNetwork.load(out / SMALL_FILE), [e.small[view] for e in examples])[1]
 
 
-def _finetuned(examples: list[Example], labels: np.ndarray, steps: int) -> SmallNetwork:
-    """The teacher is a head on the tower. Its view of each label softens the wrong ones."""
+def _tune_branch(
+    examples: list[Example], labels: np.ndarray, recipe: Recipe, out: Path
+) -> np.ndarray:
+    """Write a branch of the tower, and give its logits for the pages that were held out."""
+    held = np.array([example.held_out for example in examples])
+    tokens = [np.asarray(example.tokens) for example in examples]
+    device = runtime.pick_device()
+    tower = ImageTower.load(recipe.tower, device).to(device)
+    branch = tune_branch(tower, list(compress(tokens, ~held)), labels[~held], recipe.steps)
+    write_weights(out / BRANCH_FILE, {k: v.cpu() for k, v in branch.state_dict().items()})
+    stored = Branch.load(out / BRANCH_FILE, tower).to(device)
+    return logits_of(stored, tower, list(compress(tokens, held)))
+
+
+def _tune_small(
+    examples: list[Example], labels: np.ndarray, recipe: Recipe, out: Path
+) -> np.ndarray:
+    """The same for the small network. A head on the tower teaches it, and softens wrong labels."""
     held = np.array([example.held_out for example in examples])
     taught = [example for example in examples if not example.held_out]
     summaries = np.stack([example.tower[0].ravel() for example in taught])
@@ -126,9 +146,11 @@ def _finetuned(examples: list[Example], labels: np.ndarray, steps: int) -> Small
         weights=np.array([1.0 if example.source else 0.5 for example in taught]),
     )
     checks = [example.small[0] for example in examples if example.held_out], labels[held]
-    # A finished checkpoint stays, so both profiles are built from one fine-tuning.
     name = hashlib.sha256(labels.tobytes())
     for image in lessons.images:
         name.update(image.tobytes())
-    checkpoint = runtime.cache_folder() / f"finetuning-{name.hexdigest()[:12]}-{steps}.pt"
-    return finetune(lessons, checks, steps, checkpoint)
+    checkpoint = runtime.cache_folder() / f"finetuning-{name.hexdigest()[:12]}-{recipe.steps}.pt"
+    network = finetune(lessons, checks, recipe.steps, checkpoint)
+    write_weights(out / SMALL_FILE, network.state_dict())
+    checkpoint.unlink()
+    return run(SmallNetwork.load(out / SMALL_FILE), checks[0])[0]

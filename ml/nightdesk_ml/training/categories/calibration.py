@@ -7,7 +7,7 @@ from nightdesk_ml.classify.card import OperatingPoint
 from nightdesk_ml.classify.readout import probabilities_of
 
 USUAL_WEIGHTS = np.array([7.0, 0.3])
-"""Of the head and the small network. With few validation pages, the fit stays near these."""
+"""Of the head and the tuned network. With few validation pages, the fit stays near these."""
 NAME_WEIGHT = 0.6
 """Not fitted: the names are there for pages that validation, like training, doesn't hold."""
 ERRORS = np.concatenate([np.arange(0.005, 0.1, 0.005), np.arange(0.1, 0.51, 0.01)])
@@ -37,6 +37,6 @@ def operating_curve(probabilities: np.ndarray, labels: np.ndarray) -> tuple[Oper
     return tuple(OperatingPoint(*point) for point in points.tolist())
 
 
-def least_likeness(likeness: np.ndarray) -> np.ndarray:
-    """Somewhat below the likeness that all but the oddest training pages have to another."""
-    return np.asarray(np.quantile(likeness, 0.01) - 0.03, np.float32)
+def farthest(distances: np.ndarray) -> np.ndarray:
+    """Somewhat beyond all but the oddest pages, and more so where there are few to go by."""
+    return np.asarray(np.quantile(distances, 0.99) * (1.1 + 3 / len(distances)), np.float32)

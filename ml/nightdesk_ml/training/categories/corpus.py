@@ -40,10 +40,11 @@ class Example:
     small: list[np.ndarray]
     tower: list[np.ndarray] = field(repr=False)
     """The tower's inputs, until its summaries take their place."""
+    tokens: np.ndarray | None = None
 
     @property
     def held_out(self) -> bool:
-        """One file in eight is kept from the small network, to calibrate it on."""
+        """One file in eight is kept from the tuned network, to calibrate it on."""
         return self.source is not None and int(self.source, 16) % 8 == 0
 
 
@@ -107,6 +108,7 @@ def gather(
     while batch := list(islice(stream, 8)):
         done = iter(summaries.of([i for e in batch for i in e.tower]) if summaries else [])
         for example in batch:
+            example.tokens = summaries.tokens(example.tower[0]) if summaries else None
             example.tower = list(islice(done, len(example.tower)))
         examples += batch
         if len(examples) > MOST_PAGES:

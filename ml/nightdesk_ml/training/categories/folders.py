@@ -31,7 +31,7 @@ def labelled_files(folder: Path) -> dict[Path, str]:
 
 def split_thirds(files: dict[Path, str]) -> tuple[dict[Path, str], dict[Path, str]]:
     """Every third file of each category by name, for validation, and the rest, for measuring."""
-    validation = {}
+    validation: dict[Path, str] = {}
     for category in set(files.values()):
         paths = sorted(path for path, label in files.items() if label == category)
         validation |= dict.fromkeys(paths[2::3], category)

@@ -37,7 +37,9 @@ class Outcome:
 def describe(outcome: Outcome, generated: int, steps: int, credit: str) -> str:
     card = outcome.card
     parts = [f"the frozen image tower of `{hub.REPOSITORY}` (Apache-2.0)"] * card.has_tower
-    if steps:
+    if steps and card.has_tower:
+        parts.append(f"a copy of two of its blocks, tuned for {steps:,} steps")
+    elif steps:
         parts.append(f"`timm/{ARCHITECTURE}` (Apache-2.0), fine-tuned for {steps:,} steps")
     elif not card.has_tower:
         parts.append("the network of the shipped `fast` model, unchanged")

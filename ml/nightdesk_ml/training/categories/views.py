@@ -14,7 +14,7 @@ def rescan(pixels: Pixels, random: Random) -> Pixels:
     """Shifted by up to 2.5%, tilted by up to 2 degrees, blurred, exposed anew and recompressed."""
     uniform, (width, height) = random.uniform, size_of(pixels)
     matrix = cv2.getRotationMatrix2D((width / 2, height / 2), uniform(-2, 2), uniform(0.98, 1.02))
-    matrix[:, 2] += (width * uniform(-0.025, 0.025), height * uniform(-0.025, 0.025))
+    matrix[:, 2] += np.array([width * uniform(-0.025, 0.025), height * uniform(-0.025, 0.025)])
     paper = np.median(pixels[::16, ::16], axis=(0, 1)).reshape(-1).tolist()
     page = cv2.warpAffine(pixels, matrix, (width, height), borderValue=paper)
     page = cv2.GaussianBlur(page, (0, 0), max(width, height) / 1000 * uniform(0.3, 1.1))
