@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -12,6 +11,7 @@ import typer
 
 from nightdesk_ml.errors import NightdeskError
 from nightdesk_ml.litter import is_litter
+from nightdesk_ops.terminal import printable, progress_bar
 
 if TYPE_CHECKING:
     from nightdesk_ml.classify.card import ModelCard
@@ -86,21 +86,9 @@ def _find(path: Path) -> Iterator[tuple[Path, str | None]]:
 
 
 def _with_progress(events: Iterable["Event"], files: int) -> Iterator["Event"]:
-    """The bar is drawn on a terminal only. Lines for the same terminal scroll above it."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from nightdesk_ml.records import FileEnd
 
-    console = Console(stderr=True, soft_wrap=True)
-    with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-        disable=not console.is_terminal,
-    ) as progress:
+    with progress_bar() as progress:
         task, pages = progress.add_task("Analysing", total=files), 0
         for event in events:
             yield event
@@ -151,4 +139,4 @@ def _row(line: Line) -> str:
         turn = line["rotation"] + line["skew"]
         turned = f"{turn:.1f}" if turn else ""
         row = _ROW.format(page, line["category"], f"{line['confidence']:.0%}", turned, notes, file)
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in row)
+    return printable(row)
