@@ -1,4 +1,4 @@
-"""Results to take away. Each is a stream of bytes, so memory does not grow with its size."""
+"""Results to take away. Each is a stream of bytes, and no file is ever held in memory."""
 
 import csv
 import io
@@ -24,9 +24,11 @@ from nightdesk.pdf import Sheet, write_pdf
 from nightdesk.previews import jpeg
 from nightdesk.search import Hit
 from nightdesk_ml.align import straighten
-from nightdesk_ml.errors import BadFile
+from nightdesk_ml.errors import BadFile, NightdeskError
 from nightdesk_ml.guard import render
 
+MOST_ZIPPED = 50_000
+"""Pages. A ZIP's directory stays in memory until its end."""
 _CONTENTS = "contents.csv"
 _PDF_SIDE = 3508
 """A4 at 300 dpi."""
@@ -38,7 +40,7 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _NAME_BYTES = 200
 
 
-def everything(archive: Archive, filters: Filters) -> Iterator[Hit]:
+def everything(archive: Archive, filters: Filters, most: int | None = None) -> Iterator[Hit]:
     """All that `search.browse` pages through. A slow download holds no transaction open."""
     with TemporaryFile("w+", dir=archive.scratch) as ids:
         with archive.catalog.read() as db:
@@ -48,6 +50,10 @@ def everything(archive: Archive, filters: Filters) -> Iterator[Hit]:
                 .where(pages.c.model == model, *filters.on_pages())
                 .order_by(pages.c.date.desc(), pages.c.document.desc(), pages.c.number)
             )
+            if most and db.scalar(newest.limit(1).offset(most)):
+                raise NightdeskError(
+                    f"This export takes at most {most:,} pages. Narrow the list with the filters."
+                )
             ids.writelines(f"{page}\n" for page in db.scalars(newest))
         ids.seek(0)
         for chunk in chunked(map(str.strip, ids)):

@@ -18,6 +18,7 @@ from nightdesk import exports, search
 from nightdesk.errors import NotFound
 from nightdesk.filters import Filters
 from nightdesk.search import Scan
+from nightdesk_ml.errors import NightdeskError
 
 LATE = datetime(2020, 3, 1, 23, 30, tzinfo=UTC)
 
@@ -53,6 +54,12 @@ def unpacked(archive, hits):
 @pytest.mark.parametrize("filters", [Filters(), Filters(folder="a/")])
 def test_everything_is_what_browsing_pages_through(archive, filters):
     assert list(exports.everything(archive, filters)) == search.browse(archive, filters, 100)
+
+
+def test_a_list_past_the_limit_is_refused_before_its_first_page(archive):
+    assert len(list(exports.everything(archive, Filters(folder="a/"), most=4))) == 4
+    with pytest.raises(NightdeskError, match="at most 3 pages"):
+        next(exports.everything(archive, Filters(folder="a/"), most=3))
 
 
 def test_a_row_has_the_title_that_staff_know_and_the_offices_time(archive):

@@ -41,6 +41,7 @@ def fill(archive):
         ODD_SCAN: scan(3),
         LONG: scan(4, "resume", pages=14),
         PHOTO: papers.photo("invoice", 5),
+        "post/photo again.jpg": papers.photo("invoice", 5, quality=70),
         TORN: papers.with_bad_second_page(),
         "post/blank.jpg": papers.blank(),
         ODD_BROKEN: b"%PDF-1.4 and no more",

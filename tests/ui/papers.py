@@ -13,7 +13,7 @@ from nightdesk_ml import generate
 PHOTO_CORNERS = [(330, 170), (1010, 240), (1040, 1290), (150, 1210)]
 
 
-def photo(category, seed):
+def photo(category, seed, quality=90):
     """A JPEG of a generated page lying askew on a wooden desk."""
     page = np.asarray(generate.page(category, seed, dpi=120).convert("RGB"))
     height, width = page.shape[:2]
@@ -23,7 +23,7 @@ def photo(category, seed):
     pose = cv2.getPerspectiveTransform(flat, np.float32(PHOTO_CORNERS))
     scene = desk.astype(np.uint8)
     cv2.warpPerspective(page, pose, (1200, 1500), scene, borderMode=cv2.BORDER_TRANSPARENT)
-    return encoded(Image.fromarray((scene * 0.95).astype(np.uint8)), quality=90)
+    return encoded(Image.fromarray((scene * 0.95).astype(np.uint8)), quality)
 
 
 def filled_form(number):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import unquote
 
 from starlette.datastructures import ImmutableMultiDict
@@ -15,7 +14,7 @@ from nightdesk_ml.errors import NightdeskError
 from nightdesk_ui.bridge import Form
 from nightdesk_ui.markup import counted
 
-Fields = ImmutableMultiDict[str, Any]
+Fields = ImmutableMultiDict[str, str]
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,8 @@ class Address(BaseModel):
             min_confidence=int(self.confidence) / 100 if self.confidence.isdigit() else 0.0,
             unsure={"sure": False, "unsure": True}.get(self.confidence),
             folder=self.folder,
-            since=self.since and datetime.combine(self.since, time(), zone),
-            before=self.until and datetime.combine(self.until + timedelta(1), time(), zone),
+            since=datetime.combine(self.since, time(), zone) if self.since else None,
+            before=datetime.combine(self.until, time(), zone) + timedelta(1)
+            if self.until
+            else None,
         )

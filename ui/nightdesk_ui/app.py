@@ -11,11 +11,10 @@ from nightdesk import status
 from nightdesk.accounts import Role, require
 from nightdesk.teaching import categories
 from nightdesk_ui import actions, bridge
-from nightdesk_ui.address import Address
 from nightdesk_ui.desk import desk
 from nightdesk_ui.markup import LOGO, render
 from nightdesk_ui.views import browse, examples, office, operations, page, review, upload
-from nightdesk_ui.visit import Visit, explained, say
+from nightdesk_ui.visit import Visit, address, explained, say
 
 _STYLE = Path(__file__).parent / "assets" / "style.css"
 
@@ -87,5 +86,4 @@ def _arrive(view: View, top: DeltaGenerator, notice: DeltaGenerator) -> Visit | 
     overdue = status.overdue_since(archive)
     top.html(render("header", user=user, menu=menu, view=view, overdue=overdue))
     require(user, view.role)
-    query = [(name, each) for name in st.query_params for each in st.query_params.get_all(name)]
-    return Visit(archive, user, Address.parse(view.path, query), categories.titles(archive))
+    return Visit(archive, user, address(view.path), categories.titles(archive))

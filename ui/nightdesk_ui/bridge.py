@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
 from uuid import uuid4
 
 import streamlit as st
@@ -18,7 +17,7 @@ class Form:
     """What was sent from a `<form data-action>`."""
 
     action: str
-    fields: ImmutableMultiDict[str, Any]
+    fields: ImmutableMultiDict[str, str]
 
 
 def submitted() -> Form | None:

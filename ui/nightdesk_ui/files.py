@@ -71,7 +71,8 @@ def _csv(request: Request) -> Response:
 
 
 def _zip(request: Request) -> Response:
-    return _attachment("nightdesk-originals.zip", exports.as_zip(desk().archive, _listed(request)))
+    hits = _listed(request, exports.MOST_ZIPPED)
+    return _attachment("nightdesk-originals.zip", exports.as_zip(desk().archive, hits))
 
 
 def _checks(request: Request) -> Response:
@@ -97,17 +98,20 @@ def _plain(request: Request, name: str) -> str:
     return value
 
 
-def _listed(request: Request) -> Iterable[Hit]:
+def _listed(request: Request, most: int | None = None) -> Iterable[Hit]:
     query = request.query_params
-    return results.to_export(Address.parse(query.get("view", "/"), query.multi_items()))
+    return results.to_export(Address.parse(query.get("view", "/"), query.multi_items()), most)
 
 
 def _attachment(name: str, chunks: Iterator[bytes], kind: str | None = None) -> Response:
     """The first chunk is made before the answer begins, so that an error can still be told."""
     first = next(chunks, b"")
-    disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    headers = _INERT | {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Encoding": "identity",  # Else Streamlit spends a core on compressing scans.
+    }
     kind = kind or mimetypes.guess_type(name)[0]
-    return StreamingResponse(chain([first], chunks), headers=disposition | _INERT, media_type=kind)
+    return StreamingResponse(chain([first], chunks), headers=headers, media_type=kind)
 
 
 ROUTES = [

@@ -84,8 +84,6 @@ async def _refusal(request: HTTPConnection) -> Response | None:
 async def _sign_in(request: Request) -> Response:
     if request.method != "POST":
         return HTMLResponse(render("sign_in", name="", message=None))
-    if int(request.headers.get("content-length", _LONGEST_FORM + 1)) > _LONGEST_FORM:
-        return PlainTextResponse("That is too long for a name and a password.", 413)
     form = dict(parse_qsl((await request.body()).decode(errors="replace")))
     name, sessions = form.get("name", ""), desk().sessions
     address = request.client.host if request.client else ""
@@ -124,6 +122,6 @@ def _token(request: HTTPConnection) -> str:
 
 ROUTES = [
     Route("/healthz", lambda _: PlainTextResponse("ok")),
-    Route("/sign-in", _sign_in, methods=["GET", "POST"]),
+    Route("/sign-in", _sign_in, methods=["GET", "POST"], max_body_size=_LONGEST_FORM),
     Route("/sign-out", _sign_out, methods=["POST"]),
 ]

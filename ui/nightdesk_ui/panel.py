@@ -43,7 +43,7 @@ def beside_filters(visit: Visit, counts: Mapping[str, int] | None = None) -> Del
 def bound(visit: Visit, name: str) -> dict[str, Any]:
     """The arguments that tie a widget to one part of the address."""
     st.session_state[name] = getattr(visit.here, name)
-    return {"key": name, "on_change": lambda: go(visit.here.but(**{name: st.session_state[name]}))}
+    return {"key": name, "on_change": lambda: go(**{name: st.session_state[name]})}
 
 
 def _folder(visit: Visit) -> None:

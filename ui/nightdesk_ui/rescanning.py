@@ -38,8 +38,6 @@ def together(hits: Sequence[Hit]) -> list[list[Hit]]:
 
 async def _compare(request: Request) -> Response:
     """The body holds page ids: those of a list, or with `?of`, the one page that is open."""
-    if int(request.headers.get("content-length", _LONGEST_REQUEST + 1)) > _LONGEST_REQUEST:
-        return Response(status_code=413)
     ids = (await request.body()).decode(errors="replace").split()
     return JSONResponse(await run_in_threadpool(_finds_more, ids, "of" in request.query_params))
 
@@ -59,4 +57,4 @@ def _finds_more(ids: list[str], open_page: bool) -> bool:
         _COMPARING.release()
 
 
-ROUTES = [Route("/rescans", _compare, methods=["POST"])]
+ROUTES = [Route("/rescans", _compare, methods=["POST"], max_body_size=_LONGEST_REQUEST)]

@@ -59,11 +59,11 @@ def listing(here: Address) -> Listing:
     return Listing(search.browse(archive, filters, screen.size, screen.offset), {}, screen, counts)
 
 
-def to_export(here: Address) -> Iterable[Hit]:
+def to_export(here: Address, most: int | None) -> Iterable[Hit]:
     """All pages under the filters; of a ranking, which has no end, what is shown."""
     shown = listing(here)
     if shown.screen:
-        return exports.everything(desk().archive, here.filters(desk().zone))
+        return exports.everything(desk().archive, here.filters(desk().zone), most)
     return shown.hits
 
 

@@ -35,9 +35,14 @@ class Visit:
         st.html(render(template, user=self.user, here=self.here, title=self.title, **values))
 
 
-def go(address: Address) -> None:
+def address(path: str) -> Address:
+    query = st.query_params
+    return Address.parse(path, [(name, each) for name in query for each in query.get_all(name)])
+
+
+def go(**changes: Any) -> None:
     """Change the URL within the same view. The browser adds it to its history."""
-    st.query_params.from_dict(address.query)
+    st.query_params.from_dict(address("").but(**changes).query)
 
 
 def say(message: str, tone: str = "note") -> None:

@@ -32,14 +32,14 @@ def show(visit: Visit) -> None:
     )
     with st.container():
         if len(numbers) > _NEIGHBOURS:
-            _go_to_page(visit, hit, numbers)
+            _go_to_page(hit, numbers)
     visit.show("rescans", hit=hit, rescans=rescanning.of(hit))
     similar.show(visit)
 
 
-def _go_to_page(visit: Visit, hit: Hit, numbers: list[int]) -> None:
+def _go_to_page(hit: Hit, numbers: list[int]) -> None:
     def turn() -> None:
-        go(visit.here.but(id=page_id(hit.document, st.session_state["number"])))
+        go(id=page_id(hit.document, st.session_state["number"]))
 
     st.session_state["number"] = hit.page
     st.selectbox("Go to page", numbers, key="number", on_change=turn, width=160)

@@ -3,6 +3,7 @@
 from base64 import b64encode
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from nightdesk_ml.errors import BadFile
 from nightdesk_ui.desk import desk
@@ -32,5 +33,7 @@ def _ask_for_file(visit: Visit) -> None:
     except BadFile as error:
         raise BadFile(f"This file cannot be used ({error}). Please choose another.") from error
     st.session_state["uploads"] = taken + 1
-    go(visit.here.but(example=token))
+    if run := get_script_run_ctx():  # Streamlit would hold the file until the tab is closed.
+        run.uploaded_file_mgr.remove_session_files(run.session_id)
+    go(example=token)
     st.rerun()
