@@ -6,8 +6,8 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-APART, SAME_GUESS = 0.5, 0.15
-"""The mean cosine distance at which groups stay apart, and how much one guess takes off it."""
+APART = 0.3
+"""The mean cosine distance at which groups stay apart."""
 FEWEST = 4
 
 
@@ -20,7 +20,7 @@ def group(looks: np.ndarray, guesses: Sequence[str]) -> list[np.ndarray]:
         return [np.zeros(1, int)] * len(looks)
     guessed = np.unique(guesses, return_inverse=True)[1]
     cosines = looks @ looks.T
-    distances = (1 - cosines - SAME_GUESS * (guessed[:, None] == guessed)).clip(0)
+    distances = (1 - cosines).clip(0)
     tree = hierarchy.linkage(squareform(distances, checks=False), "average")
     found = hierarchy.fcluster(tree, APART, "distance")
     found = np.where(np.bincount(found)[found] < FEWEST, -1 - guessed, found)

@@ -33,10 +33,10 @@ def mismatch(first: Pixels, second: Pixels) -> float:
     matrix = _register(ours, theirs)
     if matrix is None:
         return np.inf
-    inside = np.pad(np.ones(np.subtract(theirs.shape, 2), np.uint8), 1)
-    theirs, inside = (cv2.warpPerspective(each, matrix, size_of(ours)) for each in (theirs, inside))
+    covered = cv2.warpPerspective(np.ones_like(theirs), matrix, size_of(ours))
+    theirs = cv2.warpPerspective(theirs, matrix, size_of(ours))
     edge = np.ones((2 * round(_MARGIN * side) + 1,) * 2, np.uint8)
-    inside = cv2.erode(inside, edge, borderValue=0) > 0
+    inside = cv2.erode(covered, edge, borderValue=(0,)) > 0
     if inside.mean() < _LEAST_OVERLAP:
         return np.inf
     return _worst_spot(*_equally_sharp(ours, _unbend(ours, theirs)), inside)
@@ -58,7 +58,7 @@ def _register(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray | None:
     if min(*ours.shape, *theirs.shape) < 64:
         return None
     finder = cv2.ORB.create(1500, nlevels=3, edgeThreshold=15, fastThreshold=10)
-    found = [finder.detectAndCompute(_blur(each, 1.0), None) for each in (theirs, ours)]  # type: ignore[call-overload]
+    found = [finder.detectAndCompute(_blur(each, 1.0), None) for each in (theirs, ours)]
     if min(len(points) for points, _ in found) < _FEWEST_MATCHES:
         return None
     matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(found[0][1], found[1][1])
@@ -116,7 +116,7 @@ def _clutter(strokes: np.ndarray) -> np.ndarray:
     across, down = (cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones(s)) for s in ((1, 61), (61, 1)))
     _, blots, sizes, _ = cv2.connectedComponentsWithStats(dark)
     dust = (sizes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(1) <= _DUST)[blots]
-    return cv2.dilate(across | down | dust, np.ones((5, 5))) > 0
+    return cv2.dilate(np.any([across, down, dust], 0).astype(np.uint8), np.ones((5, 5))) > 0
 
 
 def _worst_spot(ours: np.ndarray, theirs: np.ndarray, inside: np.ndarray) -> float:

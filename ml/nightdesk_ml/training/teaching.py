@@ -81,7 +81,7 @@ def left_out(
 ) -> Iterator[Figure]:
     """For each of `names`, a frozen head is trained without it, and an office's head adds it.
 
-    That frozen head has the tower alone, since the shipped small network has seen every category.
+    That frozen head has the untuned tower alone, since the shipped branch has seen every category.
     """
     summaries, tested = (np.stack([e.tower[0].ravel() for e in part]) for part in (train, test))
     truth, answers = (np.array([e.category for e in part]) for part in (train, test))

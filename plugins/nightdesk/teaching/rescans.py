@@ -25,7 +25,7 @@ from nightdesk_ml.guard import render
 from nightdesk_ml.office.rescans import SAME, SIDE, mismatch
 from nightdesk_ml.records import Pixels
 
-ALIKE = 0.8
+ALIKE = 0.88
 """The cosine of two search vectors from which their pictures are compared."""
 CANDIDATES = 20
 

@@ -93,7 +93,9 @@ def test_a_stored_head_answers_alike_and_a_damaged_or_newer_one_is_named():
 
 def test_look_alikes_are_grouped_whatever_their_guesses_and_strays_go_by_their_guess():
     strays = np.random.default_rng(1).normal(size=(3, 96))
-    looks = np.vstack([strays, cloud(0, 8, 0).features, cloud(3, 50, 0).features])
+    looks = np.vstack(
+        [strays, *(cloud(k, n, 0).features + CENTRES[k] for k, n in [(0, 8), (3, 50)])]
+    )
     guesses = ["memo", "memo", "letter", *["memo"] * 8, *["memo", "invoice"] * 25]
 
     found = group(looks / np.linalg.norm(looks, axis=1, keepdims=True), guesses)

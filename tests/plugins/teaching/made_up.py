@@ -20,7 +20,7 @@ def page(card, kind, seed, number=1, size=128):
     probabilities = np.full(count, (1 - confidence) / (count - 1), np.float32)
     probabilities[card.categories.index(kind) if known else random.integers(3)] = confidence
     tower = unit(np.resize(features, 768)) if card.has_tower else None
-    look = unit(features[:128])
+    look = unit(features[:128] + unit(centre)[:128]).astype(np.float32)
     description = Description(probabilities, not known, look, features.astype(np.float16), tower)
     return PageResult(number, Geometry((850, 1100)), kind == "empty", description, b"thumbnail")
 
