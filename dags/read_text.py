@@ -85,7 +85,7 @@ SCHEDULE = AssetOrTimeSchedule(
     description="OCR, newest pages first. To backfill nights that have run, choose "
     "'All Runs' and tick 'Override parameters on existing runs'.",
     doc_md=__doc__,
-    schedule=SCHEDULE,
+    schedule=SCHEDULE if settings.read_text else None,
     start_date=datetime(2000, 1, 1, tzinfo=UTC),
     catchup=False,
     max_active_runs=1,
