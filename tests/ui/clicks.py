@@ -34,8 +34,9 @@ async def _walk(page, person):
     times = []
     for turn in range(_ROUNDS):
         for selector in _WALK:
-            times.append(await page.evaluate(_CLICK, [selector, person + turn]))
-            await asyncio.sleep(_REST_SECONDS)
+            if await page.locator(selector).count():
+                times.append(await page.evaluate(_CLICK, [selector, person + turn]))
+                await asyncio.sleep(_REST_SECONDS)
     return times
 
 

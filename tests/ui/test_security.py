@@ -92,9 +92,9 @@ def test_originals_are_attachments_and_neither_they_nor_data_docs_can_run_script
 
 def test_no_other_object_of_the_work_bucket_can_be_asked_for(viewer, archive):
     model = page_of(archive, office.LETTER).model
-    for path in ["/thumbnails/%2e%2e/%2e%2e/1", f"/data-docs/%2e%2e/models%2f{model}.zip"]:
-        assert not viewer.get(path).content.startswith(b"PK")
-    assert viewer.get("/data-docs/%2e%2e").status_code == 404
+    for path in ["/data-docs/%2e%2e", f"/data-docs/%2e%2e/models%2f{model}.zip"]:
+        assert viewer.get(path).status_code == 400
+    assert viewer.get(f"/thumbnails/{model}/.hidden/1").text == "There is nothing at this address."
 
 
 def test_the_outline_is_drawn_on_the_original(viewer, archive):
