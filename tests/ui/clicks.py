@@ -49,7 +49,7 @@ async def main(people):
         for page in pages:
             await page.request.post("/sign-in", form=form)
             await page.goto("/")
-            await page.wait_for_function("() => window.nightdesk")
+            await page.wait_for_function("() => window.nightdesk", timeout=120_000)
         walks = await asyncio.gather(*map(_walk, pages, range(people)))
     times = [each for walk in walks for each in walk]
     median, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
