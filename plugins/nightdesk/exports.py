@@ -11,18 +11,15 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import select
-
 from nightdesk import models, search
 from nightdesk.archive import Archive
 from nightdesk.catalog import chunked
-from nightdesk.catalog.tables import pages
 from nightdesk.errors import NotFound
 from nightdesk.filters import Filters
 from nightdesk.originals import open_original, original_file
 from nightdesk.pdf import Sheet, write_pdf
 from nightdesk.previews import jpeg
-from nightdesk.search import Hit
+from nightdesk.search import Hit, newest_first
 from nightdesk_ml.align import straighten
 from nightdesk_ml.errors import BadFile, NightdeskError
 from nightdesk_ml.guard import render
@@ -45,11 +42,7 @@ def everything(archive: Archive, filters: Filters, most: int | None = None) -> I
     with TemporaryFile("w+", dir=archive.scratch) as ids:
         with archive.catalog.read() as db:
             model = models.active(db)
-            newest = (
-                select(pages.c.id)
-                .where(pages.c.model == model, *filters.on_pages())
-                .order_by(pages.c.date.desc(), pages.c.document.desc(), pages.c.number)
-            )
+            newest = newest_first(model, filters)
             if most and db.scalar(newest.limit(1).offset(most)):
                 raise NightdeskError(
                     f"This export takes at most {most:,} pages. Narrow the list with the filters."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, Select, func, select
 
 from nightdesk import models
 from nightdesk.archive import Archive
@@ -64,16 +64,19 @@ class Hit:
         return thumbnail_key(self.model, self.document, self.page)
 
 
+def newest_first(model: str, filters: Filters) -> Select[str]:
+    """Page ids, with a document's pages together and in order."""
+    return (
+        select(pages.c.id)
+        .where(pages.c.model == model, *filters.on_pages())
+        .order_by(pages.c.date.desc(), pages.c.document.desc(), pages.c.number)
+    )
+
+
 def browse(archive: Archive, filters: Filters, limit: int, offset: int = 0) -> list[Hit]:
-    """Newest first, with a document's pages together and in order."""
     with archive.catalog.read() as db:
         model = models.active(db)
-        newest = (
-            select(pages.c.id)
-            .where(pages.c.model == model, *filters.on_pages())
-            .order_by(pages.c.date.desc(), pages.c.document.desc(), pages.c.number)
-        )
-        ids = db.scalars(newest.limit(limit).offset(offset))
+        ids = db.scalars(newest_first(model, filters).limit(limit).offset(offset))
         return hits(db, model, dict.fromkeys(ids), filters)
 
 
