@@ -23,7 +23,7 @@ ROUNDS, SUSPECT, DOUBT = 2, 0.55, 0.3
 """An anchor is dropped at `SUSPECT` of the examples' score, less `DOUBT` times its own doubt."""
 NEIGHBOURS = 4
 LOWEST_LEVEL = 0.3
-BAR, BAR_PER_SPREAD, HIGHEST_BAR = 0.35, 2.4, 1.2
+BAR, BAR_PER_SPREAD, HIGHEST_BAR = 0.15, 3.1, 1.2
 FEW_ANCHORS, USUAL_SPREAD = 20, 0.15
 LEAST_RECALL = 0.35
 """An added category is guessed once this share of its examples is recognised from the others."""
