@@ -40,7 +40,7 @@ def train_aligner(
     model_cfg: Annotated[
         str, typer.Option(help="nightdesk, or one of DocAligner's.")
     ] = "nightdesk",
-    steps: Steps = 12000,
+    steps: Steps = 15000,
     generated: Generated = 400,
     pretrained: Annotated[
         bool, typer.Option(help="Start from ImageNet weights, fetched from Hugging Face.")

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from nightdesk_ml.align import quads
-from nightdesk_ml.align.edges import LEAST_SUPPORT, fit_edges, search_outward
+from nightdesk_ml.align.edges import fit_edges, search_outward
 from nightdesk_ml.align.flat import is_part_of_page
-from nightdesk_ml.align.outline import Outline, rough_outline
+from nightdesk_ml.align.outline import CLEAR, Outline, rough_outline
 from nightdesk_ml.align.scaling import halve, shrink, size_of, to_colour
 from nightdesk_ml.runtime import Forward
 
@@ -16,8 +16,10 @@ LEAST_PHOTO = 0.6
 LEAST_AREA = 0.015
 LEAST_CONFIDENCE = 0.45
 """The product of the chance of a photo, the outline's fit to the map, and the edges' support."""
-WEAK_SIDE, FIRM_SIDE = 0.45, 0.8
+NO_SIDE, WEAK_SIDE, FIRM_SIDE = 0.4, 0.6, 0.8
+"""Shares of a side's length along which an edge shows."""
 MARGIN = 0.16
+CLOSER_REACH = 0.015
 INSET = 0.0008
 """Of the long side, about a pixel: the blurred edge, in which the desk would show."""
 
@@ -29,10 +31,6 @@ class Fit:
     quad: np.ndarray
     support: np.ndarray
     rough: Outline
-
-    @property
-    def quality(self) -> float:
-        return self.rough.agreement * float(self.support.mean())
 
 
 @dataclass(frozen=True)
@@ -48,11 +46,12 @@ class CornerFinder:
         if rough is None or rough.photo < LEAST_PHOTO or quads.area(rough.quad) < LEAST_AREA:
             return None
         fit = Fit(*fit_edges(pixels, rough.quad * size_of(pixels)), rough)
-        if fit.support.min() < WEAK_SIDE:
+        if fit.support.min() < WEAK_SIDE or rough.agreement < CLEAR:
             fit = self._look_closer(pixels, fit)
-        if fit.support.min() < LEAST_SUPPORT:
+        if fit.support.min() < NO_SIDE:
             fit = _widen(pixels, fit)
-        if rough.photo * fit.quality < LEAST_CONFIDENCE or not quads.is_plausible(fit.quad):
+        confidence = rough.photo * fit.rough.agreement * fit.support.mean()
+        if confidence < LEAST_CONFIDENCE or not quads.is_plausible(fit.quad):
             return None
         if is_part_of_page(pixels, fit.quad):
             return None
@@ -72,9 +71,10 @@ class CornerFinder:
             return first
         quad = quads.project(rough.quad, quads.homography(view, first.quad))
         # A much smaller outline is something printed on the page.
-        if not quads.is_plausible(quad) or quads.area(quad) < 0.85 * quads.area(first.quad):
+        if not quads.is_plausible(quad) or quads.area(quad) < 0.8 * quads.area(first.quad):
             return first
-        return max(first, Fit(*fit_edges(pixels, quad), rough), key=lambda fit: fit.quality)
+        second = Fit(*fit_edges(pixels, quad, CLOSER_REACH), rough)
+        return max(first, second, key=lambda fit: fit.support.mean())
 
 
 def _widen(pixels: np.ndarray, first: Fit) -> Fit:

@@ -33,23 +33,23 @@ LEAST_SUPPORT = 0.3
 
 
 def fit_edges(
-    pixels: np.ndarray, quad: np.ndarray, reach: float | np.ndarray = REACH
+    pixels: np.ndarray, quad: np.ndarray, reach: float | np.ndarray = REACH, bold: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The refined quad, and for each side the share of its length along which an edge shows."""
     edge, inward = quads.sides(quad), quads.inward(quad)
     row = inward * (reach / HALF * np.hypot(*(inward * size_of(pixels)).T))[:, None]
     strength = _strength(pixels, quad, row)
-    fit, support = _follow(strength, _best_lines(strength))
+    fit, support = _follow(strength, _best_lines(strength if bold else _unbroken(strength)))
     fit[support < LEAST_SUPPORT] = 0
     refined = quads.meet(quad + fit[:, :1] * row, quad + edge + fit[:, 1:2] * row)
     return (refined if quads.is_plausible(refined) else quad), support
 
 
 def search_outward(pixels: np.ndarray, quad: np.ndarray, side: int) -> np.ndarray:
-    """The quad with that side moved to the best edge well beyond it, as past a dark letterhead."""
+    """The quad with that side moved to the boldest edge beyond it, as past a dark letterhead."""
     chosen = np.arange(4) == side
     moved = quads.inset(quad, -FAR * np.hypot(*(quads.inward(quad) * size_of(pixels)).T) * chosen)
-    return fit_edges(pixels, moved, np.where(chosen, 1.1 * FAR, REACH))[0]
+    return fit_edges(pixels, moved, np.where(chosen, 1.3 * FAR, REACH), bold=True)[0]
 
 
 def _strength(pixels: np.ndarray, quad: np.ndarray, row: np.ndarray) -> np.ndarray:
@@ -69,6 +69,13 @@ def _strength(pixels: np.ndarray, quad: np.ndarray, row: np.ndarray) -> np.ndarr
     size = np.sqrt(steps**2 @ mean) * np.where(steps @ mean > 0, np.float32(1), np.float32(0.6))
     # The root lets a faint edge that runs the whole way beat bold print that doesn't.
     return np.sqrt(size)
+
+
+def _unbroken(strength: np.ndarray) -> np.ndarray:
+    """Counts all sharp steps nearly alike: the top sheet of a pile has faint but whole edges."""
+    around = cv2.blur(strength.reshape(-1, SEGMENTS), (1, 11)).reshape(strength.shape)
+    sharp = np.maximum(strength - 0.7 * around, 0)
+    return np.minimum(sharp, 1) + 0.03 * sharp
 
 
 def _best_lines(strength: np.ndarray) -> np.ndarray:

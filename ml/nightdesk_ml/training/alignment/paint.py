@@ -61,6 +61,14 @@ def shade(image: np.ndarray, mask: np.ndarray, depth: float) -> np.ndarray:
     return multiply(image, cv2.cvtColor(light, cv2.COLOR_GRAY2RGB))
 
 
+def drop_shadow(rng: Generator, image: np.ndarray, mask: np.ndarray, thin: bool) -> np.ndarray:
+    """The shadow of the sheet that is about to be laid at `mask`."""
+    softness = int(rng.choice([3, 3, 5]) if thin else rng.integers(2, 7))
+    shift = np.column_stack([np.eye(2), rng.normal(0, 0.5 if thin else 1.2, 2)])
+    shadow = cv2.warpAffine(cv2.blur(mask, (softness, softness)), shift, size_of(mask))
+    return shade(image, shadow, rng.uniform(0.05, 0.35 if thin else 0.5))
+
+
 def clouds(rng: Generator, size: tuple[int, int], cells: int) -> np.ndarray:
     """A smooth random mask."""
     coarse = rng.integers(0, 256, (cells, cells), np.uint8)

@@ -13,7 +13,10 @@ POSE_FRAME = np.array([1920, 1080])
 
 def random_pose(rng: Generator, real: list[np.ndarray]) -> np.ndarray:
     """A quad in fractions of the frame. Its first side is the sheet's top."""
-    if real and rng.random() < 0.2:
+    if rng.random() < 0.08:
+        margins = rng.uniform(0.002, rng.choice([0.025, 0.07]), (4, 2))
+        return np.abs(quads.rectangle(1, 1) - margins)
+    if real and rng.random() < 0.22:
         quad = real[rng.integers(len(real))] / POSE_FRAME
         centre = quad.mean(0)
         return (quad - centre) * rng.uniform(0.8, 1.15) + centre + rng.normal(0, (0.07, 0.02))

@@ -122,12 +122,12 @@ def _desk_photo(rng: Generator, stock: Stock, side: int) -> Example:
     if rng.random() < 0.22:
         image = _pale(rng, image, paper)
     _add_clutter(rng, stock, image, quad)
+    piled = rng.random() < 0.25
+    for _ in range(rng.integers(1, 4) if piled else 0):
+        image = _add_lower_sheet(rng, stock, image, quad, paper)
     mask = paint.stencil(_worn_outline(rng, quad), side)
-    if rng.random() < 0.7:
-        softness = int(rng.integers(2, 7))
-        shift = np.column_stack([np.eye(2), rng.normal(0, 1.2, 2)])
-        shadow = cv2.warpAffine(cv2.blur(mask, (softness, softness)), shift, (side, side))
-        image = paint.shade(image, shadow, rng.uniform(0.05, 0.5))
+    if piled or rng.random() < 0.7:
+        image = paint.drop_shadow(rng, image, mask, thin=piled)
     top, right = quads.lengths(quad)[:2]
     sheet = paint.tint(_sheet(rng, stock, top > right, 0.3), paper, rng.uniform(0, 12))
     if rng.random() < 0.4:
@@ -136,9 +136,9 @@ def _desk_photo(rng: Generator, stock: Stock, side: int) -> Example:
     if max(top, right) < 0.65 * len(sheet):
         sheet = cv2.blur(sheet, (2, 2))
     image = paint.blend(image, paint.spread_over(sheet, quad, side), mask)
-    if rng.random() < 0.25:
+    for _ in range(rng.integers(1, 4) if rng.random() < 0.25 else 0):
         _cover(rng, image, quad)
-    if rng.random() < 0.06:
+    if rng.random() < 0.1:
         _add_cables(rng, image)
     return Example(paint.photograph(rng, image), pose, photo=True)
 
@@ -204,7 +204,7 @@ def _pale(rng: Generator, desk: np.ndarray, paper: np.ndarray) -> np.ndarray:
 
 
 def _add_clutter(rng: Generator, stock: Stock, image: np.ndarray, quad: np.ndarray) -> None:
-    """Other papers and objects at the frame's edge or under the page, cables, and a pile."""
+    """Other papers and objects at the frame's edge or under the page, cables, and a clipboard."""
     side, centre = len(image), quad.mean(0)
     for _ in range(rng.integers(1, 4) if rng.random() < 0.45 else 0):
         place = 0.5 + turned(np.array([rng.uniform(0.5, 0.75), 0]), rng.uniform(0, 360))
@@ -216,13 +216,24 @@ def _add_clutter(rng: Generator, stock: Stock, image: np.ndarray, quad: np.ndarr
         image[:] = paint.blend(image, face, paint.stencil(other, side))
     if rng.random() < 0.2:
         _add_cables(rng, image)
-    beneath = rng.random()
-    if beneath < 0.06:
+    if rng.random() < 0.06:
         board = (quad - centre) * rng.uniform(1.05, 1.4) + centre + rng.normal(0, 4, 2)
         paint.fill(image, board, (0.6 * np.array(paint.any_colour(rng))).tolist())
-    elif beneath < 0.14:
-        lower = turned(quad - centre, rng.normal(0, 2)) + centre + rng.normal(0, 2, 2)
-        paint.fill(image, lower, (240 * _paper_colour(rng)).tolist())
+
+
+def _add_lower_sheet(
+    rng: Generator, stock: Stock, image: np.ndarray, quad: np.ndarray, paper: np.ndarray
+) -> np.ndarray:
+    """A sheet of the pile that the page lies on top of, sticking out at an angle."""
+    untidy = rng.choice([0.3, 1.0, 1.0])
+    on_desk = turned((UNIT - 0.5) * (0.7, 1), rng.normal(0, 7 * untidy)) / (0.7, 1)
+    lower = quads.project(on_desk + rng.normal(0.5, 0.04 * untidy, 2), quads.homography(UNIT, quad))
+    if not quads.is_plausible(lower):
+        return image
+    mask = paint.stencil(lower, len(image))
+    face = paint.tint(pick(rng, stock.sheets), paper * rng.uniform(0.93, 1.04))
+    under = paint.drop_shadow(rng, image, mask, thin=True)
+    return paint.blend(under, paint.spread_over(face, lower, len(image)), mask)
 
 
 def _add_cables(rng: Generator, image: np.ndarray) -> None:
