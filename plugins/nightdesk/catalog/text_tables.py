@@ -1,6 +1,6 @@
 """The tables of the text that has been read."""
 
-from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Integer, Table, Text
 
 from nightdesk.catalog.tables import Instant, metadata
 
@@ -17,5 +17,4 @@ readings = Table(
     Column("languages", Text),
     Column("geometry", JSON),
     Column("tried", Instant),
-    Index("readings_by_state", "page", "due", "stamp"),
 )

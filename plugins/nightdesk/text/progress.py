@@ -13,7 +13,8 @@ from nightdesk.status import Refusal
 WITH_READINGS = pages.outerjoin(readings, readings.c.page == pages.c.id)
 DUE: ColumnElement[bool] = readings.c.due.is_not(False)
 """Holds too for a page that has no row yet."""
-HAS_ORIGINAL = exists().where(scans.c.content == pages.c.document, scans.c.missing.is_(False))
+# With `missing = false`, SQLite would take that column's index and go through every scan.
+HAS_ORIGINAL = exists().where(scans.c.content == pages.c.document, scans.c.missing.is_not(True))
 _FAILED = readings.c.due.is_(False) & readings.c.stamp.is_(None) & readings.c.error.is_not(None)
 
 
