@@ -6,7 +6,6 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from nightdesk_ml.training.alignment.scripts import script_pages
 from tests.ml.align.scenes import FRAME, TILTED, desk, find, page, photo, shipped, skewed
 
 from nightdesk_ml import generate
@@ -15,6 +14,7 @@ from nightdesk_ml.align.flat import is_part_of_page, is_plainly_flat
 from nightdesk_ml.errors import ModelError
 from nightdesk_ml.records import Geometry
 from nightdesk_ml.training.alignment.jaccard import jaccard
+from nightdesk_ml.training.alignment.scripts import script_pages
 
 
 def untouched(pixels):
