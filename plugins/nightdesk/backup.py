@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 FORMAT = 1
 _MANIFEST, _CATALOG, _END = "manifest.json", "catalog.sqlite", "end"
 _SETTINGS = {
-    *("profile", "model", "aligner", "schedule", "timezone"),
+    *("profile", "model", "aligner", "schedule", "timezone", "read_text", "languages"),
     *("max_file_mb", "max_pages", "max_megapixels", "max_page_seconds"),
 }
 
