@@ -47,7 +47,7 @@ class _ChangedBlock(nn.Module):
 class Branch(nn.Module):
     def __init__(self, tower: ImageTower, categories: int) -> None:
         super().__init__()
-        blocks = list(tower.encoder.layers)[FORK : FORK + BLOCKS]
+        blocks = [m for m in tower.encoder.layers if isinstance(m, Block)][FORK : FORK + BLOCKS]
         self.blocks = nn.Sequential(*map(_ChangedBlock, blocks))
         self.probes = nn.Linear(WIDTH, PROBES)
         self.places = nn.Parameter(torch.zeros(GRID * GRID, PROBES))

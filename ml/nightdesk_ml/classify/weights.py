@@ -34,7 +34,7 @@ def write_weights(
     """Matrices take 16 bits a number, 32 if `exact` and 8 if `coarse`. Vectors take 32."""
     stored = {}
     for name, tensor in tensors.items():
-        array = np.array(tensor, np.float32, order="C")
+        array = np.asarray(tensor).astype(np.float32, order="C")
         if name in coarse:
             stored[name], stored[name + _STEP] = quantise(array)
         else:

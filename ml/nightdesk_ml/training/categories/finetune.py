@@ -109,7 +109,7 @@ def _varied(image: np.ndarray, shape: tuple[int, int], random: Random) -> np.nda
     image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
     centre, tilt = np.array([width, height]) / 2, uniform(-2.5, 2.5) * (random.random() < 0.4)
     matrix = cv2.getRotationMatrix2D(tuple(centre), tilt, uniform(0.88, 1.15))
-    matrix[0, :2] *= uniform(0.92, 1.08)
+    matrix[0, :2] = matrix[0, :2] * uniform(0.92, 1.08)
     matrix[:, 2] = centre * (uniform(0.88, 1.12), uniform(0.9, 1.1)) - matrix[:, :2] @ centre
     paper = float(np.median(image[::8, ::8]))
     image = cv2.warpAffine(image, matrix, (width, height), flags=cv2.INTER_CUBIC, borderValue=paper)
