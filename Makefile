@@ -7,7 +7,7 @@ INSTALLED := .venv/.installed
 override SCANS := $(value SCANS)
 export SCANS
 
-.PHONY: run stop test lint chaos bench lock installs
+.PHONY: run stop test lint chaos bench lock long
 
 ## Start everything, ingest SCANS (else generated samples), and print the links.
 run: $(INSTALLED)
@@ -37,9 +37,9 @@ chaos: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks.pages
 
-## Install from a wheel and from a git URL, and run a night with each.
-installs: $(INSTALLED)
-	$(BIN)/pytest -m long tests/infra/test_installed.py
+## Train each network briefly; install from a wheel and a git URL, and run a night with each.
+long: $(INSTALLED)
+	$(BIN)/pytest -m 'long and not chaos'
 
 ## After a change to the dependencies in pyproject.toml.
 lock: | $(BIN)/uv

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,6 +12,7 @@ import typer
 
 from nightdesk_ml.errors import NightdeskError
 from nightdesk_ml.litter import is_litter
+from nightdesk_ops.commands.categories import chosen_bundle
 from nightdesk_ops.terminal import printable, progress_bar
 
 if TYPE_CHECKING:
@@ -41,16 +43,12 @@ def analyze(
 ) -> None:
     """Straighten and classify files or folders. Needs no service, and stores nothing."""
     from nightdesk.settings import Settings
-    from nightdesk_ml.bundle import Bundle
     from nightdesk_ml.pipeline import Analyzer
     from nightdesk_ml.records import FileEnd
 
     settings = Settings.load()
-    shipped = Bundle.shipped(profile or settings.profile)
-    encoder = model or (None if profile else settings.model) or shipped.encoder
-    bundle = Bundle(encoder, aligner or settings.aligner or shipped.aligner)
-    if profile and bundle.card.profile != profile:
-        raise NightdeskError(f"{encoder} is a {bundle.card.profile} model. Leave out --profile.")
+    bundle = chosen_bundle(settings, profile, model)
+    bundle = replace(bundle, aligner=aligner or bundle.aligner)
     found = dict(entry for path in paths for entry in _find(path))
     if not found:
         raise NightdeskError("There are no files to analyse in these folders.")
