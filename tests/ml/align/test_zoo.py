@@ -46,7 +46,7 @@ def test_every_network_learns_two_photos_and_runs_once_exported(name, tmp_path, 
         for quad in (TILTED, 0.6 * TILTED + (330, 60))
     ]
     network, batch = corners.trainable(design, pretrained=False), corners.as_batch(examples)
-    schedule = Schedule(60, learning_rate=3e-3 if design.model_type == "heatmap" else 1e-3)
+    schedule = Schedule(100, learning_rate=8e-3 if design.model_type == "heatmap" else 1e-3)
     fit(network, iter(lambda: batch, None), lambda b: corners.corner_loss(network, b), schedule)
     save_weights(network, tmp_path / bundle.CORNERS)
     forward = bundle.corner_forward(tmp_path, design)

@@ -148,12 +148,19 @@ def trainable(design: Design, pretrained: bool) -> nn.Module:
         layer.requires_grad_(not frozen)
         if layer.groups > 1 and (layer.stride[0] > 1 or not frozen):
             layer.forward = partial(_in_float32, layer)  # type: ignore[method-assign]
+        elif layer.kernel_size == (1, 1) and layer.stride == (2, 2):
+            layer.forward = partial(_on_every_other_pixel, layer)  # type: ignore[method-assign]
     return network.to(memory_format=torch.channels_last)
 
 
 def _in_float32(layer: nn.Conv2d, features: Tensor) -> Tensor:
     with torch.autocast("cpu", enabled=False):
         return nn.Conv2d.forward(layer, features.float()).to(features.dtype)
+
+
+def _on_every_other_pixel(layer: nn.Conv2d, features: Tensor) -> Tensor:
+    """Equal to a stride of 2, with which the gradient of FastViT's stem crashes PyTorch."""
+    return F.conv2d(features[:, :, ::2, ::2], layer.weight, layer.bias, groups=layer.groups)
 
 
 def _square(photo: Photo, side: int) -> tuple[np.ndarray, np.ndarray]:
