@@ -17,12 +17,12 @@ class NightFirst(PriorityWeightStrategy):
     """
 
     def get_weight(self, ti: Any) -> int:
-        kind = ti.dag_run.run_type if ti.dag_run else _kind_of(ti.run_id or "")
+        kind = _kind_of(ti.run_id or "")
         return 3 if kind == "scheduled" else 1 if kind == "backfill" else 2
 
 
 def _kind_of(run_id: str) -> str:
-    """A new task does not know its run yet, and a night that a backfill reruns keeps its id."""
+    """A night that a backfill reruns keeps its id, so only its age gives it away."""
     kind, _, date = run_id.partition("__")
     if kind != "scheduled":
         return kind

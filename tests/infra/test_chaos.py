@@ -169,3 +169,12 @@ def test_a_restart_and_one_more_run_put_everything_right(rig, fault, stage, dela
     rig.rest()  # The run that was struck may still be retrying, and must do no harm.
     rig.assert_undisturbed()
     assert not list(check(rig.archive))
+
+
+@pytest.mark.long
+def test_a_scheduler_that_hangs_is_replaced(rig):
+    (hung,) = rig.processes("scheduler")[:1]
+    time.sleep(20)  # For the watchdog to have seen it well.
+    hung.suspend()
+    eventually(lambda: pids(rig.archive.settings).get("scheduler") not in (None, hung.pid), 120)
+    nightdesk(rig.home, "ingest")

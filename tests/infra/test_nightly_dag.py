@@ -55,12 +55,9 @@ def test_from_a_folder_to_a_search_and_a_backfill(stack, tmp_path):
 
 
 def test_the_night_goes_first_and_backfills_last():
-    def weight(run_id, run_type=None):
-        run = run_type and SimpleNamespace(run_type=run_type)
-        return NightFirst().get_weight(SimpleNamespace(run_id=run_id, dag_run=run))
+    def weight(run_id):
+        return NightFirst().get_weight(SimpleNamespace(run_id=run_id))
 
     now, old = (datetime.now(UTC) + timedelta(minutes=1)).isoformat(), "2020-01-01T02:00:00+00:00"
     assert weight(f"scheduled__{now}") > weight(f"manual__{now}") > weight(f"backfill__{old}")
-    assert weight(f"scheduled__{old}", "scheduled") == weight(f"scheduled__{now}")
-    rerun = weight(f"scheduled__{old}"), weight(f"scheduled__{now}", "backfill")
-    assert set(rerun) == {weight(f"backfill__{old}")}
+    assert weight(f"scheduled__{old}") == weight(f"backfill__{old}")

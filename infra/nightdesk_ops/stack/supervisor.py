@@ -13,7 +13,7 @@ from contextlib import suppress
 from filelock import FileLock
 
 from nightdesk.settings import Settings
-from nightdesk_ops.stack import logs, processes, services, state
+from nightdesk_ops.stack import logs, processes, services, state, watchdog
 from nightdesk_ops.stack.services import Service
 
 log = logging.getLogger(__name__)
@@ -107,6 +107,8 @@ def supervise(settings: Settings, names: list[str]) -> None:
         (86_400, lambda: logs.prune_tasks(settings.home)),
     ]
     state.pid_file(settings.home).write_text(f"{me.pid}\n")
+    for name in watchdog.WATCHED:
+        threading.Thread(target=watchdog.watch, args=(settings, name), daemon=True).start()
     try:
         _repeat(chores, stopping)
     finally:
