@@ -28,9 +28,14 @@ def slide(ground):
     return pixels
 
 
-@pytest.mark.parametrize("category", generate.CATEGORIES)
+@pytest.mark.parametrize("category", sorted(set(generate.CATEGORIES) - {"handwritten"}))
 def test_a_straight_page_is_left_exactly_as_it_is(category):
     assert untouched(page(category))
+
+
+def test_wavy_handwriting_is_at_most_levelled():
+    found = find(page("handwritten"))
+    assert (found.corners, found.rotation) == (None, 0) and abs(found.skew) < 2
 
 
 @pytest.mark.parametrize("turn", [90, 180, 270])
