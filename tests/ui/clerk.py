@@ -1,5 +1,8 @@
 """Someone at a browser. Whatever they do, it must ask no other host and run no stray script."""
 
+from contextlib import suppress
+
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 from tests.ui.office import PASSWORD
 
@@ -44,9 +47,15 @@ class Clerk:
         self.page.locator(within).get_by_role("button", name=name, exact=True).first.click()
 
     def choose(self, label, option):
-        self.settle()
-        self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        """A list closes when the view scrolls, as it may just after a click, so open it again."""
+        box = self.page.get_by_role("combobox", name=label)
+        for _ in range(8):
+            self.settle()
+            box.click()
+            with suppress(PlaywrightTimeout):
+                return self.page.get_by_role("option", name=option, exact=True).click(timeout=5000)
+            self.page.keyboard.press("Escape")
+        raise AssertionError(f"{label!r} offers no {option!r}")
 
     def type(self, label, words):
         self.settle()
